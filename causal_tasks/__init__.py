@@ -1,0 +1,33 @@
+"""Which aspects of reviews move star ratings, by how much, and how far to trust it."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from causal_tasks.api import analyze, estimate_effect
+    from causal_tasks.effects.results import Analysis, Effect
+    from causal_tasks.errors import InputError
+
+__version__ = "0.1.0"
+__all__ = ["Analysis", "Effect", "InputError", "analyze", "estimate_effect"]
+
+# These libraries report usage unless told otherwise before they are imported.
+os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+_HOMES = {
+    "analyze": "api",
+    "estimate_effect": "api",
+    "Analysis": "effects.results",
+    "Effect": "effects.results",
+    "InputError": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `--help` and DAG parsing load nothing heavy."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""From labelled reviews to the units that a design compares."""

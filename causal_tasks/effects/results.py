@@ -1,0 +1,112 @@
+"""What an analysis returns. Every number is finite or None; effects are treated minus control."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure in the outcome's units with its 95% interval. Q-only has no valid error, so it gives None."""
+
+    estimate: float
+    std_error: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+
+
+@dataclass(frozen=True)
+class Segment:
+    column: str
+    value: str
+    units: int
+    estimate: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """How many units were left after one rule narrowed the cohort."""
+
+    rule: str
+    units: int
+
+
+@dataclass(frozen=True)
+class Term:
+    word: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The words that most raise and lower each head, under the keys g+, g-, Q0+, Q0-, Q1+ and Q1-.
+
+    g is the propensity, Q0 the outcome if not treated and Q1 the outcome if treated. Weights sum to 1
+    within a list. `convergence_delta` is each head's attribution error as a share of what was attributed.
+    """
+
+    terms: dict[str, list[Term]]
+    convergence_delta: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One aspect's result. The headline `estimate` is AIPW on the second stage's predictions.
+
+    `estimators` holds the first stage's naive, q_only, ipw, aipw, ipw_calibrated and aipw_calibrated.
+    `stars_at_stake` is the average rating gained if no unit had the complaint (or the mention).
+    `training` holds curves by epoch, such as `validation_loss`.
+    """
+
+    aspect: str
+    status: Literal["ok", "not_estimable"]
+    reason: str | None = None
+    contrast: str | None = None
+    n_treated: int = 0
+    n_control: int = 0
+    naive: float | None = None
+    estimate: float | None = None
+    std_error: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    segments: list[Segment] = field(default_factory=list)
+    stars_at_stake: float | None = None
+    estimators: dict[str, Estimate] = field(default_factory=dict)
+    diagnostics: dict[str, float] = field(default_factory=dict)
+    training: dict[str, list[float]] = field(default_factory=dict)
+    cohort: list[Step] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    explanation: Explanation | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A study's result on one snapshot, with effects ranked by stars at stake.
+
+    `question` says in a sentence what the design answers. `reviews` counts them: total, analysed,
+    without_text and other_language. `key` names the inputs, settings and code that made the result.
+    """
+
+    study: str
+    snapshot: str
+    key: str
+    version: str
+    design: str
+    model: str
+    question: str
+    effects: list[Effect]
+    reviews: dict[str, int]
+    settings: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+    report: str | None = None
+
+    def effect(self, aspect: str) -> Effect:
+        return {effect.aspect: effect for effect in self.effects}[aspect]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)

@@ -1,0 +1,1 @@
+"""Which words drive a model's predictions."""

@@ -1,0 +1,1 @@
+"""The gate that a snapshot must pass."""

@@ -1,0 +1,1 @@
+"""Reviews whose true effects are known."""

@@ -1,0 +1,1 @@
+"""The steps of a run. Only they join storage to computation."""

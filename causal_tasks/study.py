@@ -1,0 +1,190 @@
+"""A study: what to read, which aspects to weigh, and how."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from causal_tasks.bundle import PACKAGE
+from causal_tasks.errors import InputError, suggest
+
+Design = Literal["review", "entity"]
+Model = Literal["frozen", "words"]
+Contrast = Literal["mention", "polarity"]
+
+PACKS = PACKAGE / "text" / "packs"
+MAX_STUDY_BYTES = 1_000_000
+MAX_ASPECTS = 200
+
+
+def _as_list(value: Any) -> Any:
+    """People write `covariates: cuisine`, or `keywords: waiter, staff`, where a list is meant."""
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return () if value is None else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+
+
+class Section(BaseModel):
+    """A part of the study file. A key that it does not know is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
+        return given
+
+
+class Source(Section):
+    file: str
+
+
+class Columns(Section):
+    """The file's own name for each role. Roles left out are recognised from the header."""
+
+    id: str | None = None
+    entity: str | None = None
+    rating: str | None = None
+    title: str | None = None
+    text: str | tuple[str, ...] | None = None
+    date: str | None = None
+    author: str | None = None
+
+
+class Aspect(Section):
+    name: str = Field(min_length=1, max_length=200)
+    contrast: Contrast = "polarity"
+    keywords: Names = ()
+
+    @model_validator(mode="after")
+    def _can_be_found(self) -> Self:
+        if not self.keywords or not all(re.search(r"\w", word) for word in self.keywords):
+            raise ValueError(f"'{self.name}' needs keywords, each with a letter or a digit. List them")
+        return self
+
+
+class Study(Section):
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)
+    sources: tuple[Source, ...] = ()
+    columns: Columns = Columns()
+    design: Design = "review"
+    model: Model = "frozen"
+    covariates: Names = ()
+    segments: Names = ()
+    schedule: str | None = "0 2 * * *"
+    aspects: tuple[Aspect, ...] = Field((), max_length=MAX_ASPECTS)
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    sentiment: str | None = None
+    languages: Names = ("en",)
+    alpha: float = Field(0.5, gt=0, le=100)
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    @model_validator(mode="after")
+    def _distinct_aspects(self) -> Self:
+        names = [aspect.name for aspect in self.aspects]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"the aspect '{twice[0]}' is listed twice. Rename or remove one")
+        return self
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The columns beyond the standard roles that a snapshot must keep."""
+        return tuple(dict.fromkeys(self.covariates + self.segments))
+
+
+def pack_names() -> list[str]:
+    return sorted(path.stem for path in PACKS.glob("*.yaml"))
+
+
+def load_pack(name: str) -> tuple[Aspect, ...]:
+    return build_study({"name": "pack", "aspects": name}).aspects
+
+
+def load_study(path: str | Path, **overrides: Any) -> Study:
+    """The study in a YAML file, or the default study of a file of reviews. Overrides of None are ignored."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() in (".yaml", ".yml"):
+        settings = {"name": _name_of(path), **_read_yaml(path)}
+        if not settings.get("sources"):
+            raise InputError(f"{path} has no sources. Add `sources: [{{file: reviews.csv}}]`.")
+        folder = path.parent
+    else:
+        settings = {"name": _name_of(path), "sources": [{"file": path.name}]}
+        folder = path.parent
+    if isinstance(overrides.get("aspects"), str | Path):
+        overrides["aspects"] = _listed_aspects(str(overrides["aspects"]), Path())
+    settings |= {key: value for key, value in overrides.items() if value is not None}
+    return build_study(settings, folder, origin=str(path))
+
+
+def build_study(settings: dict[str, Any], folder: Path = Path(), origin: str = "The study") -> Study:
+    """Check settings, with a pack's name expanded and file names made absolute against `folder`."""
+    aspects = settings.get("aspects") or ()
+    if isinstance(aspects, str | Path):
+        aspects = _listed_aspects(str(aspects), folder)
+    try:
+        study = Study.model_validate({**settings, "aspects": aspects})
+    except ValidationError as error:
+        raise InputError(f"{origin}: {_first_problem(error)}") from None
+    sources = (each.model_copy(update={"file": _located(each.file, folder)}) for each in study.sources)
+    return study.model_copy(update={"sources": tuple(sources)})
+
+
+def _located(file: str, folder: Path) -> str:
+    return file if "://" in file else str((folder / Path(file).expanduser()).absolute())
+
+
+def _name_of(path: Path) -> str:
+    stem = Path(path.name.removesuffix(".gz")).stem
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", stem).strip("-_.")[:100] or "study"
+
+
+def _listed_aspects(name: str, folder: Path) -> Any:
+    if name.lower().endswith((".yaml", ".yml")):
+        path = folder / Path(name).expanduser()
+    elif (pack := re.sub(r"[ -]", "_", name.lower())) in pack_names():
+        path = PACKS / f"{pack}.yaml"
+    else:
+        raise InputError(f"There is no aspect pack '{name}'. {suggest(name, pack_names())}")
+    listed = _read_yaml(path).get("aspects")
+    if isinstance(listed, str) and listed in pack_names():
+        return _listed_aspects(listed, folder)
+    if not listed or not isinstance(listed, list):
+        raise InputError(f"{path} lists no aspects. Give it an `aspects:` key with a list under it.")
+    return listed
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_STUDY_BYTES:
+            raise InputError(f"{path} is over {MAX_STUDY_BYTES:,} bytes, too large for a study. Shorten it.")
+        settings = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        cause = " ".join(str(error).split())
+        raise InputError(f"{path} is not valid YAML: {cause}. Fix it, and save it as UTF-8.") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path} holds no settings. `whystars init FILE` writes a study to start from.")
+    return settings
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "missing":
+        message = "this key is missing. Add it"
+    elif problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
+        message = f"got {problem['input']!r}. {message}"
+    return f"{place + ': ' if place else ''}{message}{'' if message.endswith(('.', '?')) else '.'}"
