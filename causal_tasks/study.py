@@ -2,13 +2,15 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from causal_tasks.bundle import PACKAGE
 from causal_tasks.errors import InputError, suggest
+from causal_tasks.section import Names, Section
+from causal_tasks.sources import Columns, Source
 
 Design = Literal["review", "entity"]
 Model = Literal["frozen", "words"]
@@ -17,46 +19,6 @@ Contrast = Literal["mention", "polarity"]
 PACKS = PACKAGE / "text" / "packs"
 MAX_STUDY_BYTES = 1_000_000
 MAX_ASPECTS = 200
-
-
-def _as_list(value: Any) -> Any:
-    """People write `covariates: cuisine`, or `keywords: waiter, staff`, where a list is meant."""
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()]
-    return () if value is None else value
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
-
-
-class Section(BaseModel):
-    """A part of the study file. A key that it does not know is an error."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
-        return given
-
-
-class Source(Section):
-    file: str
-
-
-class Columns(Section):
-    """The file's own name for each role. Roles left out are recognised from the header."""
-
-    id: str | None = None
-    entity: str | None = None
-    rating: str | None = None
-    title: str | None = None
-    text: str | tuple[str, ...] | None = None
-    date: str | None = None
-    author: str | None = None
 
 
 class Aspect(Section):

@@ -1,0 +1,53 @@
+"""The study's settings for where reviews come from and how to read them."""
+
+import codecs
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, FiniteFloat
+
+from causal_tasks.section import Section
+
+
+def _as_range(value: Any) -> Any:
+    """`scale: 10` is short for `[1, 10]`, and so is `1-10`."""
+    if isinstance(value, str) and "-" in value[1:]:
+        return value.rsplit("-", 1)
+    return (1, value) if isinstance(value, int | float | str) else value
+
+
+def _rising(scale: tuple[float, float]) -> tuple[float, float]:
+    if scale[0] >= scale[1]:
+        raise ValueError("a scale goes from the lowest rating to the highest, as in [1, 5]")
+    return scale
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"there is no encoding '{name}'. Try utf-8, utf-16 or cp1252") from None
+    return codecs.lookup(name).name
+
+
+Scale = Annotated[tuple[FiniteFloat, FiniteFloat], BeforeValidator(_as_range), AfterValidator(_rising)]
+
+
+class Source(Section):
+    """A file or a glob. Settings left out are read from the file, or asked for where it is ambiguous."""
+
+    file: str
+    scale: Scale | None = None
+    date_format: str | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+
+
+class Columns(Section):
+    """The file's own name for each role. Roles left out are recognised from the header."""
+
+    id: str | None = None
+    entity: str | None = None
+    rating: str | None = None
+    title: str | None = None
+    text: str | tuple[str, ...] | None = None
+    date: str | None = None
+    author: str | None = None
