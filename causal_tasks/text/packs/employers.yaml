@@ -17,7 +17,7 @@ aspects:
     contrast: polarity
     keywords: [
       management, boss, supervisor, leadership, leader, team lead, ceo, executive, director, vp, higher ups,
-      micromanage, favoritism, favouritism, nepotism, bureaucracy, red tape, hr, human resources
+      micromanage, play favorites, play favourites, nepotism, bureaucracy, red tape, hr, human resources
     ]
   - name: work-life balance
     contrast: polarity

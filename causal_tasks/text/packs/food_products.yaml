@@ -4,8 +4,8 @@ aspects:
   - name: taste
     contrast: polarity
     keywords: [
-      taste, tasty, tasteless, aftertaste, delicious, yummy, bland, flavorful, flavourful, flavorless,
-      flavourless, no flavor, more flavor, much flavor, rich flavor, strong flavor, weak flavor,
+      taste, tasty, tasteless, aftertaste, delicious, yummy, bland, very flavorful, so flavorful,
+      flavorless, flavourless, no flavor, more flavor, much flavor, rich flavor, strong flavor, weak flavor,
       real flavor, lack flavor, full of flavor, bitter, sour, tangy, tart, salty, savory, savoury, spicy,
       rancid, overpowering, aroma, smell
     ]
@@ -33,14 +33,14 @@ aspects:
   - name: fillings and toppings
     contrast: polarity
     keywords: [
-      chunk, chunky, piece, bits of, swirl, ribbon, core, mix ins, mixin, add ins, the filling,
-      the toppings, coating, layer, ratio, skimp, skimpy, sparse
+      chunk, chunky, piece, swirl, ribbon, core, mix ins, mixin, add ins, the filling, coating, layer,
+      ratio, skimp, skimpy, sparse
     ]
   - name: packaging
     contrast: polarity
     keywords: [
-      packaging, container, carton, lid, seal, resealable, wrapper, box, jar, pouch, label, dented, leak,
-      hard to open, easy to open
+      packaging, the container, a container, this container, carton, lid, seal, resealable, wrapper, box,
+      jar, pouch, label, dented, leak, hard to open, easy to open
     ]
   - name: price
     contrast: polarity

@@ -4,15 +4,18 @@ aspects:
     contrast: polarity
     keywords: [
       staff, service, front desk, reception, receptionist, concierge, doorman, doormen, bellman, bellmen,
-      bellhop, porter, clerk, employee, personnel, manager, check in, checkin, checkout, friendly,
-      unfriendly, helpful, unhelpful, rude, courteous, polite, attentive, unprofessional, greeted
+      bellhop, porter, clerk, employee, personnel, the manager, a manager, hotel manager, general manager,
+      check in, checkin, checkout, very friendly, so friendly, was friendly, were friendly, is friendly,
+      are friendly, super friendly, not friendly, unfriendly, very helpful, so helpful, was helpful,
+      were helpful, is helpful, are helpful, super helpful, extremely helpful, and helpful, unhelpful, rude,
+      courteous, polite, attentive, unprofessional, greeted
     ]
   - name: cleanliness
     contrast: polarity
     keywords: [
       clean, cleanliness, unclean, dirty, filthy, spotless, immaculate, tidy, grimy, grubby, stain, dust,
       dusty, mold, moldy, mould, mouldy, mildew, smell, smelly, odor, odour, musty, stink, stank,
-      housekeeping, maid, hygiene, vacuum, bedbug, bed bug, cockroach, roach
+      housekeeping, maid, hygiene, vacuum, bedbug, bug, cockroach, roach
     ]
   - name: comfort
     contrast: polarity

@@ -21,18 +21,23 @@ aspects:
     contrast: polarity
     keywords: [
       service, server, waiter, waitress, waitstaff, staff, host, hostess, bartender, barista, busboy,
-      busser, sommelier, maitre d, cashier, employee, manager, attentive, inattentive, rude, courteous,
-      polite, impolite, unfriendly, friendly, accommodating, helpful, unhelpful, unprofessional, attitude,
-      ignored, greeted, apologize, refill, wait, slow, prompt, rushed, forgot, took forever, took our order,
+      busser, sommelier, maitre d, cashier, employee, the manager, a manager, attentive, inattentive, rude,
+      courteous, polite, impolite, unfriendly, very friendly, so friendly, was friendly, were friendly,
+      is friendly, are friendly, super friendly, not friendly, accommodating, very helpful, so helpful,
+      was helpful, were helpful, is helpful, are helpful, super helpful, extremely helpful, unhelpful,
+      unprofessional, attitude, ignored, greeted, apologize, refill, long wait, the wait, no wait,
+      minute wait, hour wait, wait time, we waited, i waited, had to wait, have to wait, kept waiting,
+      left waiting, waited over, waited forever, slow, prompt, rushed, forgot, took forever, took our order,
       take our order
     ]
   - name: ambiance
     contrast: polarity
     keywords: [
       ambiance, ambience, atmosphere, decor, décor, interior, vibe, the setting, surroundings, dining room,
-      dining area, patio, terrace, courtyard, rooftop, view, lighting, dimly lit, candle, candlelit,
-      fireplace, furniture, furnishings, booth, chair, artwork, cozy, cosy, romantic, intimate, elegant,
-      stylish, chic, trendy, quaint, rustic, spacious, cramped, dingy, drab, shabby, tacky
+      dining area, patio, terrace, courtyard, rooftop, view, the lighting, dim lighting, soft lighting,
+      dimly lit, candle, candlelit, fireplace, furniture, furnishings, booth, chair, artwork, cozy, cosy,
+      romantic, intimate, elegant, stylish, chic, trendy, quaint, rustic, spacious, cramped, dingy, drab,
+      shabby, tacky
     ]
   - name: noise
     contrast: polarity

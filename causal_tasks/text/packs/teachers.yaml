@@ -18,10 +18,13 @@ aspects:
   - name: helpfulness
     contrast: polarity
     keywords: [
-      helpful, unhelpful, office hour, approachable, unapproachable, accessible, available, unavailable,
-      email, e mail, respond, responsive, unresponsive, supportive, caring, patient, accommodating,
-      encouraging, answer question, go out of his way, go out of her way, goes out of his way,
-      goes out of her way, feedback, mentor
+      very helpful, so helpful, was helpful, were helpful, is helpful, are helpful, super helpful,
+      extremely helpful, not helpful, and helpful, willing to help, happy to help, there to help,
+      extra help, ask for help, need help, help students, unhelpful, office hour, approachable,
+      unapproachable, accessible, available, unavailable, email, e mail, respond, very responsive,
+      quick response, unresponsive, supportive, caring, patient, accommodating, encouraging,
+      answer question, go out of his way, go out of her way, goes out of his way, goes out of her way,
+      feedback, mentor
     ]
   - name: exams
     contrast: polarity
