@@ -1,0 +1,43 @@
+"""Effects as files for a spreadsheet or a program."""
+
+import csv
+import io
+import json
+import re
+
+from causal_tasks.effects.results import Analysis
+
+FORMAT_VERSION = 1
+COLUMNS = (
+    "aspect",
+    "contrast",
+    "status",
+    "n_treated",
+    "n_control",
+    "naive",
+    "estimate",
+    "std_error",
+    "ci_low",
+    "ci_high",
+    "stars_at_stake",
+    "reason",
+)
+
+# A spreadsheet that splits on semicolons or tabs starts a new cell inside our quotes, so those count too.
+_FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
+
+
+def effects_csv(analysis: Analysis) -> str:
+    """A row for each aspect. Text that a spreadsheet would run gets a leading apostrophe."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*COLUMNS, "study", "snapshot"])
+    for effect in analysis.effects:
+        cells = [*(getattr(effect, column) for column in COLUMNS), analysis.study, analysis.snapshot]
+        writer.writerow(_FORMULA_START.sub(r"\1'", cell) if isinstance(cell, str) else cell for cell in cells)
+    return text.getvalue()
+
+
+def effects_json(analysis: Analysis) -> str:
+    """The whole analysis, with every name exactly as given."""
+    return json.dumps({"format": FORMAT_VERSION, **analysis.to_dict()}, indent=1, allow_nan=False) + "\n"

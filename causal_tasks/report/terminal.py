@@ -1,0 +1,65 @@
+"""The ranked effects as a plain-text table."""
+
+import unicodedata
+
+from causal_tasks.effects.results import Effect
+from causal_tasks.report.wording import MISSING, figure, interval, printable, signed
+
+MAX_NAME_LENGTH = 40
+
+
+def format_table(effects: list[Effect], truth: dict[str, float] | None = None) -> str:
+    """A row for each effect in the order given, then the reasons and notes.
+
+    `truth` maps aspects to their true effects, which are shown with whether the interval holds them.
+    """
+    header = ["aspect", "treated", "control", "naive", "effect", "95% interval"]
+    rows = [_cells(effect) for effect in effects]
+    if any(effect.stars_at_stake is not None for effect in effects):
+        header.append("at stake")
+        for row, effect in zip(rows, effects, strict=True):
+            row.append(signed(effect.stars_at_stake))
+    if truth is not None:
+        header += ["true effect", "in interval"]
+        for row, effect in zip(rows, effects, strict=True):
+            row += [signed(truth.get(effect.aspect)), _holds(effect, truth.get(effect.aspect))]
+    remarks = [
+        printable(f"{effect.aspect}: {remark.removeprefix(effect.aspect + ': ')}")
+        for effect in effects
+        for remark in filter(None, [effect.reason, *effect.notes])
+    ]
+    return "\n".join(_aligned([header, *rows]) + (["", *remarks] if remarks else []))
+
+
+def _cells(effect: Effect) -> list[str]:
+    name = printable(effect.aspect)
+    return [
+        name if len(name) <= MAX_NAME_LENGTH else name[: MAX_NAME_LENGTH - 3] + "...",
+        figure(effect.n_treated),
+        figure(effect.n_control),
+        signed(effect.naive),
+        signed(effect.estimate),
+        interval(effect.ci_low, effect.ci_high) if effect.status == "ok" else "not estimable",
+    ]
+
+
+def _holds(effect: Effect, true: float | None) -> str:
+    if true is None or effect.ci_low is None or effect.ci_high is None:
+        return MISSING
+    return "yes" if effect.ci_low <= true <= effect.ci_high else "no"
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    """The first column to the left and the others to the right, with a rule under the first row."""
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for name, *numbers in [rows[0], ["-" * width for width in widths], *rows[1:]]:
+        padded = name + " " * (widths[0] - _width(name))
+        lines.append("  ".join([padded, *map(str.rjust, numbers, widths[1:])]))
+    return lines
+
+
+def _width(text: str) -> int:
+    """Terminal columns: two for an East Asian character, none for a combining accent."""
+    shown = (char for char in text if not unicodedata.combining(char))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in shown)
