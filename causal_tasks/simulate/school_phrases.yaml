@@ -80,7 +80,7 @@ topics:
     statements:
       - subjects: ["the teachers {are|have been}", "the teachers here are", "most of the teachers are",
           "our teachers are", "the homeroom teacher is", "every teacher we met is", "the classroom aides are",
-          "this year's teacher is"]
+          "our homeroom teacher is"]
         positive: [kind and patient, wonderfully caring, warm with every child, devoted to the kids,
           always happy to help, gentle and encouraging, generous with their time, truly supportive,
           a joy to talk to, thoughtful and attentive, great at listening to children, caring and dedicated,
@@ -111,11 +111,11 @@ topics:
           getting worse every year, a daily misery, awful for the younger ones, a constant problem here]
     sentences:
       negative:
-        - "<child> was {bullied|harassed|taunted|picked on|tormented} {for months|all year|at recess|on the bus}"
+        - "<child> was {bullied|harassed|taunted|tormented} {for months|all year|at recess|on the bus}"
         - "<child> came home crying after being {bullied|threatened|humiliated|shoved} by {classmates|older kids}"
         - "a {gang|group|pair} of bullies made <child> miserable {all year|last term|for weeks}"
         - "there is far too much {bullying|name calling|teasing|harassment} {at lunch|online|between classes}"
-        - "kids get {bullied|picked on|beaten up} here {every day|for no reason|for being different}"
+        - "kids get {bullied|harassed|beaten up} here {every day|for no reason|for being different}"
 
   administration:
     statements:
@@ -203,5 +203,5 @@ topics:
       negative:
         - "<child> {hates|is bored by|learns nothing from} the {math|science|history|French|geography} lessons"
         - "we {dislike|are tired of|resent} the {shallow|narrow|outdated} {curriculum|coursework|reading list}"
-        - "the {homework|curriculum|science coursework} {kills all curiosity|makes learning a chore}"
+        - "the {homework|curriculum|science coursework} {kills all curiosity|makes learning tedious}"
         - "the school offers {hardly any|only useless|very poor} {electives|AP classes|foreign language classes}"
