@@ -1,1 +1,1 @@
-"""From sources to clean, identified reviews."""
+"""From files as people save them to clean, identified reviews."""

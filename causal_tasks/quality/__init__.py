@@ -1,1 +1,1 @@
-"""The gate that a snapshot must pass."""
+"""Checks that a snapshot must pass before anything is estimated from it."""

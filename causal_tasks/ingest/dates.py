@@ -1,0 +1,93 @@
+"""Dates in their usual spellings, as naive UTC."""
+
+import warnings
+
+import pandas as pd
+
+from causal_tasks.errors import InputError
+from causal_tasks.ingest.values import each_distinct, strings
+
+EARLIEST, LATEST = pd.Timestamp("1971-01-01"), pd.Timestamp("2100-01-01")
+_CLOCK = r"(?:T|,?\s+(?:at\s+)?)(\d{1,2}:\d{2}.*)$"
+_THREE_NUMBERS = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\.?$"
+# A year must be written: the parser would otherwise take this one.
+_HAS_YEAR = r"\d{4}|\d{1,2}\W+[A-Za-z]{3,}\W+\d{2}$|[A-Za-z]{3,}\W+\d{1,2}\W+\d{2}$"
+# Each unit that dates are counted in, with its origin and the counts that it is taken to cover.
+_COUNTS = (
+    ("D", "1899-12-30", 25_000, 75_000),
+    ("s", "unix", 1e8, 5e9),
+    ("ms", "unix", 1e11, 5e12),
+    ("us", "unix", 1e14, 5e15),
+    ("ns", "unix", 1e17, 5e18),
+)
+
+
+def dates(cells: pd.Series, date_format: str | None = None) -> pd.Series:
+    """To the second; NaT where a cell is blank or no date. A time with no zone is taken as UTC."""
+    if pd.api.types.is_datetime64_any_dtype(cells):
+        found = _parse(cells, None)
+    elif date_format:
+        found = each_distinct(strings(cells), lambda text: _by_format(text, date_format))
+    else:
+        found = each_distinct(strings(cells), _by_spelling)
+    return found.where(found.between(EARLIEST, LATEST))
+
+
+def _parse(values: pd.Series, date_format: str | None) -> pd.Series:
+    with warnings.catch_warnings(action="ignore"):
+        found = pd.to_datetime(values, format=date_format, errors="coerce", utc=True)
+    return found.dt.tz_localize(None).dt.floor("s").astype("datetime64[s]")
+
+
+def _by_format(text: pd.Series, date_format: str) -> pd.Series:
+    try:
+        found = _parse(text, date_format)
+    except ValueError as error:
+        raise InputError(f"`date_format` is not valid: {error}. Write it as in '%d/%m/%Y'.") from None
+    # One source may hold ISO dates as well, or times that the format leaves out.
+    iso = _parse(text[found.isna() & text.str.match(r"\d{4}-\d\d-\d\d")], "ISO8601")
+    found = found.fillna(iso)
+    day, clock = _split(text[found.isna()])
+    return found.fillna(_parse(day, date_format) + clock)
+
+
+def _by_spelling(text: pd.Series) -> pd.Series:
+    counted = text.str.fullmatch(r"\d{5,}(?:[.,]\d+)?") & ~text.str.fullmatch(r"(?:19|20)\d{6}")
+    found = _parse(text.mask(counted), "ISO8601")
+    counts = text[counted].str.replace(",", ".").astype("float64")
+    for unit, origin, low, high in _COUNTS:
+        moments = pd.to_datetime(counts[counts.between(low, high)], unit=unit, origin=origin)
+        found = found.fillna(_parse(moments.dt.round("ms"), None))
+    day, clock = _split(text[found.isna() & ~counted])
+    return found.fillna(each_distinct(day, _days) + clock)
+
+
+def _split(text: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The day as text and the time since its midnight. Apart, each has few distinct values to parse."""
+    # In "Wed Mar 4 10:15:00 +0000 2020" the year follows the time.
+    text = text.str.replace(r"^(\D+\d{1,2})( \d{1,2}:\d{2}.*)( \d{4})$", r"\1\3\2", regex=True)
+    clock = text.str.extract(_CLOCK, expand=False).fillna("00:00")
+    since = each_distinct(
+        clock, lambda each: _parse("2000-01-01 " + each, "mixed") - pd.Timestamp(2000, 1, 1)
+    )
+    return text.str.replace(_CLOCK, "", regex=True), since
+
+
+def _days(text: pd.Series) -> pd.Series:
+    parts = text.str.extract(_THREE_NUMBERS).dropna()
+    first, second, year = (parts[place].astype("int64") for place in (0, 2, 3))
+    day_first, month_first = ((first > 12) & (second <= 12)).any(), ((second > 12) & (first <= 12)).any()
+    if not month_first and (parts[1] == ".").all():
+        day_first = True
+    unclear = (first != second) & (first <= 12) & (second <= 12)
+    if day_first == month_first and unclear.any():
+        raise InputError(
+            f"In the column '{text.name}', '{text[unclear.idxmax()]}' could have the day or the month first. "
+            "Set the source's `date_format`, as in '%d/%m/%Y' or '%m/%d/%Y'."
+        )
+    swap = (first > 12) | ((second <= 12) & day_first)
+    year = year.mask(year < 70, year + 2000).mask(year.between(70, 99), year + 1900)
+    numeric = (year * 10_000 + first.mask(swap, second) * 100 + second.mask(swap, first)).astype("str")
+    worded = text.drop(parts.index).str.replace(r"^Reviewed .*on |^'", "", regex=True)
+    worded = worded.where(worded.str.contains(_HAS_YEAR))
+    return pd.concat([_parse(numeric, "%Y%m%d"), _parse(worded, "mixed")]).sort_index()

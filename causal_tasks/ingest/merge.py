@@ -1,0 +1,106 @@
+"""Rows to reviews, and reviews to what a snapshot stores. The queries are in `sql/`."""
+
+import glob
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+
+from causal_tasks.bundle import query
+from causal_tasks.errors import InputError
+from causal_tasks.ingest.language import languages
+from causal_tasks.ingest.ratings import Scale, rescale
+from causal_tasks.ingest.rows import Rows, main_fault
+
+MAX_VERSIONS_PER_ID = 1.3
+MIN_CLASHES = 20
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One read of every source. `reviews` has the stored columns, but for `language`."""
+
+    reviews: pd.DataFrame
+    quarantined: pd.DataFrame
+    duplicates: int
+    scale: Scale
+
+    @property
+    def digest(self) -> str:
+        """Of the content alone: neither the order of rows nor the secret key plays a part."""
+        return _digest(self.reviews["version"], self.scale)
+
+    @property
+    def quarantine_digest(self) -> str:
+        cells = self.quarantined.drop(columns=["origin", "line"])
+        return _digest(pd.util.hash_pandas_object(cells, index=False).astype("str"), self.scale)
+
+
+def _digest(hashes: pd.Series, scale: Scale) -> str:
+    return hashlib.sha256(f"{scale}{hashes.sort_values().str.cat()}".encode()).hexdigest()[:32]
+
+
+def _connect() -> duckdb.DuckDBPyConnection:
+    # No spill folder in the working directory, and no extension fetched behind the user's back.
+    connection = duckdb.connect(config={"temp_directory": "", "autoinstall_known_extensions": False})
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def merge(sources: list[Rows], fields: tuple[str, ...]) -> Batch:
+    """One version of each review, on the first source's scale."""
+    scale = sources[0].scale
+    quarantined = pd.concat([source.quarantined for source in sources], ignore_index=True)
+    rows = pd.concat(
+        [each.usable.assign(rating=rescale(each.usable["rating"], *each.scale, scale)) for each in sources],
+        ignore_index=True,
+    )
+    if rows.empty:
+        raise InputError(f"None of the {len(quarantined):,} rows can be used. {main_fault(quarantined)}")
+    rows = rows.assign(file=pd.factorize(rows.pop("origin"))[0], place=rows.index)
+    with _connect() as connection:
+        connection.register("incoming", pa.Table.from_pandas(rows, preserve_index=False))
+        kept = connection.sql(query("merge"), params={"fields": repr(fields)}).to_arrow_table().to_pandas()
+    kept = kept.set_index("place").rename_axis(None)
+    _refuse_shared_ids(kept.pop("versions")[rows["id"].notna()])
+    reviews = rows.drop(columns=["id", "file", "place"])
+    reviews = reviews if len(kept) == len(rows) else reviews.loc[kept.index]
+    return Batch(pd.concat([kept, reviews], axis=1), quarantined, len(rows) - len(kept), scale)
+
+
+def _refuse_shared_ids(versions: pd.Series) -> None:
+    """A product's id, or row numbers that restart in each file, would silently discard most reviews."""
+    if versions.mean() > MAX_VERSIONS_PER_ID and (versions - 1).sum() >= MIN_CLASHES:
+        raise InputError(
+            f"The id column does not identify reviews: {versions.sum():,} different ones share "
+            f'{len(versions):,} ids. Name the right column in `columns: {{id: NAME}}`, or none with `id: ""`.'
+        )
+
+
+def changes(reviews: pd.DataFrame, parts: list[Path]) -> pd.DataFrame:
+    """What must follow `parts` to give `reviews`: new and edited rows whole, removed ones with no version."""
+    removed = reviews[["identity"]].iloc[:0]
+    if parts:
+        with _connect() as connection:
+            connection.register("previous", _replay(connection, parts, ["identity", "version"]))
+            connection.register("merged", pa.Table.from_pandas(reviews[["identity", "version"]]))
+            differing = connection.sql(query("changes")).to_arrow_table().to_pandas()
+        removed = differing.loc[differing["removed"], ["identity"]]
+        reviews = reviews[reviews["identity"].isin(differing["identity"])]
+    reviews = reviews.assign(language=languages(reviews["text"]))
+    return pd.concat([reviews, removed], ignore_index=True) if len(removed) else reviews
+
+
+def replay(parts: list[Path], columns: list[str]) -> pd.DataFrame:
+    """The reviews that `parts` add up to, in order of `review_id`."""
+    with _connect() as connection:
+        return _replay(connection, parts, columns).to_pandas().sort_values("review_id", ignore_index=True)
+
+
+def _replay(connection: duckdb.DuckDBPyConnection, parts: list[Path], columns: list[str]) -> pa.Table:
+    # DuckDB takes every path for a glob, and a home may have brackets in its name.
+    values = {"parts": [glob.escape(str(part)) for part in parts], "columns": columns}
+    return connection.sql(query("snapshot"), params=values).to_arrow_table()

@@ -1,0 +1,92 @@
+"""Finding and loading a study's snapshots."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import PurePosixPath
+from typing import Any
+
+import pandas as pd
+
+from causal_tasks.errors import InputError
+from causal_tasks.ingest.merge import replay
+from causal_tasks.ingest.rows import field_column
+from causal_tasks.store import Store
+from causal_tasks.study import Study
+
+COLUMNS = ["review_id", "entity", "date", "rating", "text", "language"]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Equal digests mean equal reviews from `load_reviews`, in any home. `ingested_at` is in UTC."""
+
+    id: str
+    digest: str
+    ingested_at: datetime
+    reviews: int
+    scale: tuple[float, float]
+
+
+def study_key(study: Study, name: str) -> str:
+    return f"studies/{study.name}/{name}"
+
+
+def manifest_key(study: Study, id: str) -> str:
+    return study_key(study, f"snapshots/{id}.json")
+
+
+def snapshot_ids(store: Store, study: Study) -> list[str]:
+    return [PurePosixPath(key).stem for key in store.keys(study_key(study, "snapshots"))]
+
+
+def read_manifest(store: Store, study: Study, id: str) -> dict[str, Any]:
+    return store.read_json(manifest_key(study, id))
+
+
+def snapshot_of(manifest: dict[str, Any]) -> Snapshot:
+    low, high = manifest["scale"]
+    ingested_at = datetime.fromisoformat(manifest["ingested_at"])
+    return Snapshot(manifest["id"], manifest["digest"], ingested_at, manifest["accepted"], (low, high))
+
+
+def list_snapshots(store: Store, study: Study) -> list[Snapshot]:
+    """Oldest first."""
+    return [snapshot_of(read_manifest(store, study, id)) for id in snapshot_ids(store, study)]
+
+
+def find_snapshot(store: Store, study: Study, id: str | None = None, as_of: date | None = None) -> Snapshot:
+    """The snapshot `id`; or else the latest, of those ingested by the end of `as_of` in UTC."""
+    ids = snapshot_ids(store, study)
+    if not ids:
+        raise InputError(f"'{study.name}' has no snapshot in {store.url()}. Run `whystars ingest` first.")
+    if id is not None and id not in ids:
+        raise InputError(f"'{study.name}' has no snapshot '{id}'. Use one from {ids[0]} to {ids[-1]}.")
+    for each in [id] if id is not None else reversed(ids):
+        snapshot = snapshot_of(read_manifest(store, study, each))
+        if as_of is None or snapshot.ingested_at.date() <= as_of:
+            return snapshot
+    raise InputError(
+        f"'{study.name}' has no snapshot as of {as_of}: {snapshot.id} was ingested on "
+        f"{snapshot.ingested_at.date()}. Give that date or a later one."
+    )
+
+
+def load_reviews(store: Store, study: Study, snapshot: Snapshot) -> pd.DataFrame:
+    """`COLUMNS`, and `field:<name>` as text for each of the study's fields, in order of `review_id`."""
+    manifest = read_manifest(store, study, snapshot.id)
+    if absent := [name for name in study.fields if name not in manifest["fields"]]:
+        raise InputError(
+            f"Snapshot {snapshot.id} was taken before the study used '{absent[0]}'. "
+            "Ingest again, or remove it from `covariates` and `segments`."
+        )
+    fields = {field_column(manifest["fields"].index(name)): f"field:{name}" for name in study.fields}
+    columns = [*COLUMNS, *fields]
+    reviews = replay([store.path(study_key(study, part)) for part in manifest["parts"]], columns)
+    return reviews[columns].rename(columns=fields)
+
+
+def load_quarantine(store: Store, study: Study, snapshot: Snapshot) -> pd.DataFrame:
+    """The rows left out, as written, each with its `origin`, `line` and `reason`."""
+    manifest = read_manifest(store, study, snapshot.id)
+    fields = {field_column(place): f"field:{name}" for place, name in enumerate(manifest["fields"])}
+    return pd.read_parquet(store.path(study_key(study, manifest["quarantine"]))).rename(columns=fields)

@@ -1,0 +1,63 @@
+-- Which rows of `incoming` become reviews, and under what identity.
+--
+-- identity   the source's id; else a hash of entity, keyed author and date; else content and occurrence
+-- review_id  the source's id; else content and occurrence. It never depends on the secret key, so two
+--            homes that read the same file hold the same reviews in the same order
+-- version    changes whenever anything that an analysis reads does
+--
+-- No tie is broken by the order of rows within a file.
+WITH hashed AS MATERIALIZED (
+    SELECT
+        place, file, id, author, date,
+        md5_number(to_json([entity, date::VARCHAR, rating::VARCHAR, md5(text)])) AS content,
+        md5_number(to_json(list_value($fields::VARCHAR, *COLUMNS('^(entity|field_\d+)$')))) AS fields,
+        CASE WHEN author IS NOT NULL AND text <> '' THEN md5_number(author || text) END AS saying,
+        CASE
+            WHEN id IS NOT NULL THEN md5_number('id:' || id)
+            WHEN author IS NOT NULL AND date IS NOT NULL THEN md5_number(to_json([entity, author, date::VARCHAR]))
+        END AS known_as,
+        -- Exports overlap, so the same content in two files is one review: unless it is short and
+        -- undated, as when two people write "Great!".
+        CASE WHEN date IS NULL AND length(text) < 100 THEN -1 ELSE file END AS counted_within
+    FROM incoming
+),
+
+identified AS (
+    SELECT
+        place, file, id, date, content, fields, saying,
+        coalesce(known_as, md5_number(content || '-' || row_number() OVER (
+            PARTITION BY content, counted_within, known_as IS NULL ORDER BY fields, author
+        ))) AS identity
+    FROM hashed
+),
+
+latest AS (
+    SELECT *, count(DISTINCT content) OVER (PARTITION BY identity) AS versions
+    FROM identified
+    QUALIFY row_number() OVER (PARTITION BY identity ORDER BY date DESC NULLS LAST, file DESC, content, fields) = 1
+),
+
+said_once AS (
+    SELECT *
+    FROM latest
+    QUALIFY saying IS NULL
+        OR row_number() OVER (PARTITION BY saying ORDER BY date DESC NULLS LAST, content, fields, id) = 1
+),
+
+named AS (
+    SELECT
+        place, identity, content, fields, versions,
+        coalesce(id, left(md5(content::VARCHAR), 20) || '-' || row_number() OVER (
+            PARTITION BY content, id ORDER BY fields, identity
+        )) AS review_id
+    FROM said_once
+)
+
+SELECT
+    place,
+    md5(identity::VARCHAR) AS identity,
+    review_id,
+    md5(concat_ws(':', content, fields, review_id)) AS version,
+    versions
+FROM named
+ORDER BY place
