@@ -1,6 +1,7 @@
 """Dates in their usual spellings, as naive UTC."""
 
 import warnings
+from functools import partial
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ from causal_tasks.errors import InputError
 from causal_tasks.ingest.values import each_distinct, strings
 
 EARLIEST, LATEST = pd.Timestamp("1971-01-01"), pd.Timestamp("2100-01-01")
+MAX_CHARACTERS = 80
 _CLOCK = r"(?:T|,?\s+(?:at\s+)?)(\d{1,2}:\d{2}.*)$"
 _THREE_NUMBERS = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\.?$"
 # A year must be written: the parser would otherwise take this one.
@@ -24,12 +26,9 @@ _COUNTS = (
 
 def dates(cells: pd.Series, date_format: str | None = None) -> pd.Series:
     """To the second; NaT where a cell is blank or no date. A time with no zone is taken as UTC."""
-    if pd.api.types.is_datetime64_any_dtype(cells):
-        found = _parse(cells, None)
-    elif date_format:
-        found = each_distinct(strings(cells), lambda text: _by_format(text, date_format))
-    else:
-        found = each_distinct(strings(cells), _by_spelling)
+    text = strings(cells)
+    text = text.where(text.str.len() <= MAX_CHARACTERS)
+    found = each_distinct(text, partial(_by_format, date_format=date_format) if date_format else _by_spelling)
     return found.where(found.between(EARLIEST, LATEST))
 
 

@@ -10,8 +10,10 @@ Scale = tuple[float, float]
 
 WORDS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
 MIN_RUN = 50
-_NUMBER = r"\d+(?:[.,]\d+)?"
-_RATING = rf"^(?:rated |')?([+-]?{_NUMBER})[\s-]*(?:stars?|[★⭐*%])?\s*(?:(?:/|out of|of)\s*({_NUMBER}))?\s*(?:stars?)?$"
+MAX_CHARACTERS = 40
+_NUMBER = r"(?:[0-9]+(?:[.,][0-9]+)?|[.,][0-9]+)(?:e[+-]?\d{1,2})?"
+_UNIT = r"[\s-]*(?:stars?|[★⭐*%])?"
+_RATING = rf"^(?:rated |')?([+-]?{_NUMBER}){_UNIT}(?:\s*(?:/|out of|of)\s*({_NUMBER}){_UNIT})?$"
 
 
 def ratings(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -23,7 +25,8 @@ def ratings(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
 
 
 def _part(text: pd.Series, place: int) -> pd.Series:
-    text = text.str.lower().str.replace("\ufe0f", "").str.replace("\u00a0", " ")
+    text = text.where(text.str.len() <= MAX_CHARACTERS, "").str.normalize("NFKC")
+    text = text.str.lower().str.replace("\ufe0f", "")
     text = text.str.replace(rf"^({'|'.join(WORDS)})\b", lambda word: WORDS[word[1]], regex=True)
     text = text.mask(text.str.fullmatch("[★⭐*]+☆*"), text.str.count("[★⭐*]").astype("str"))
     # No rating runs to thousands, so a comma is a decimal mark.

@@ -9,7 +9,8 @@ import pandas as pd
 from causal_tasks.ingest.values import strings
 
 ROWS_AT_ONCE = 20_000
-_BREAK = re.compile(r"<\s*/?\s*(?:br|p)\s*/?\s*>", re.IGNORECASE)
+_BREAK = re.compile(r"</?(?:br|p|div|li) ?/?>", re.IGNORECASE)
+_INLINE = re.compile(r"</?(?:b|i|u|em|strong|span|a|ul|ol)(?: [\w-]+=[^<>]*)?>", re.IGNORECASE)
 # With the semicolon only: `html.unescape` alone would turn "cut&copy" into "cut©".
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _LINE_END = re.compile(r"(?:\r\n?|\n)\s*")
@@ -34,7 +35,7 @@ def _clean(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if "<" in text:
-        text = _BREAK.sub("\n", text)
+        text = _INLINE.sub("", _BREAK.sub("\n", text))
     if "\n" in text or "\r" in text:
         text = _LINE_END.sub("\n", text)
     return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\0", "").strip()

@@ -52,7 +52,7 @@ def ingest(study: Study, store: Store, frame: pd.DataFrame | None = None) -> Ing
     if parent and fingerprint and parent["fingerprint"] == fingerprint:
         return _ingested(parent, changed=False)
     batch, scales = _read(study, store, frame, parent)
-    facts = {
+    facts: Manifest = {
         "digest": batch.digest,
         "quarantine_digest": batch.quarantine_digest,
         "fingerprint": fingerprint,
