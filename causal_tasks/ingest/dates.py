@@ -27,7 +27,8 @@ _COUNTS = (
 def dates(cells: pd.Series, date_format: str | None = None) -> pd.Series:
     """To the second; NaT where a cell is blank or no date. A time with no zone is taken as UTC."""
     text = strings(cells)
-    text = text.where(text.str.len() <= MAX_CHARACTERS)
+    # A date has a digit: pandas would read "today" from the clock.
+    text = text.where((text.str.len() <= MAX_CHARACTERS) & text.str.contains(r"\d"))
     found = each_distinct(text, partial(_by_format, date_format=date_format) if date_format else _by_spelling)
     return found.where(found.between(EARLIEST, LATEST))
 

@@ -44,6 +44,8 @@ def _digest(hashes: pd.Series, scale: Scale) -> str:
 
 
 def _connect() -> duckdb.DuckDBPyConnection:
+    # DuckDB has its own allocator, and cannot reuse what Arrow's has freed but kept.
+    pa.default_memory_pool().release_unused()
     # No spill folder in the working directory, and no extension fetched behind the user's back.
     connection = duckdb.connect(config={"temp_directory": "", "autoinstall_known_extensions": False})
     connection.execute("SET enable_progress_bar = false")
@@ -97,7 +99,8 @@ def changes(reviews: pd.DataFrame, parts: list[Path]) -> pd.DataFrame:
 def replay(parts: list[Path], columns: list[str]) -> pd.DataFrame:
     """The reviews that `parts` add up to, in order of `review_id`."""
     with _connect() as connection:
-        return _replay(connection, parts, columns).to_pandas().sort_values("review_id", ignore_index=True)
+        reviews = _replay(connection, parts, columns)
+    return reviews.sort_by("review_id").to_pandas()
 
 
 def _replay(connection: duckdb.DuckDBPyConnection, parts: list[Path], columns: list[str]) -> pa.Table:

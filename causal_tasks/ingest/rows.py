@@ -54,15 +54,7 @@ def source_rows(
     pinned: Scale | None = None,
 ) -> Rows:
     """Ratings stay on the source's own scale: the one it declares, or `pinned`, or what its ratings show."""
-    parts = []
-    for origin, table in tables:
-        try:
-            parts.append(_standard(table.frame, columns, fields, secret).assign(origin=origin))
-        except InputError as error:
-            raise InputError(f"{origin}: {error}") from None
-        if table.overlong:  # Its cells are out of place, so any of them could be a name: keep none.
-            parts.append(pd.DataFrame({"line": table.overlong, "origin": origin, "reason": OVERLONG}))
-    rows = pd.concat(parts, ignore_index=True)
+    rows = _gather(tables, columns, fields, secret)
     rows["rating"], rows["top"] = ratings(rows["written_rating"])
     rows["date"] = dates(rows["written_date"].rename(columns.date or "date"), source.date_format)
     low, high = scale = source.scale or _scale(rows, source, pinned)
@@ -74,6 +66,20 @@ def source_rows(
     usable = rows.drop(columns=["line", "reason", "top", "written_rating", "written_date"])
     quarantined = quarantined.rename(columns=lambda name: name.removeprefix("written_"))
     return Rows(usable[~bad] if bad.any() else usable, quarantined, scale)
+
+
+def _gather(
+    tables: Iterable[tuple[str, Table]], columns: Columns, fields: tuple[str, ...], secret: bytes
+) -> pd.DataFrame:
+    parts = []
+    for origin, table in tables:
+        try:
+            parts.append(_standard(table.frame, columns, fields, secret).assign(origin=origin))
+        except InputError as error:
+            raise InputError(f"{origin}: {error}") from None
+        if table.overlong:  # Its cells are out of place, so any of them could be a name: keep none.
+            parts.append(pd.DataFrame({"line": table.overlong, "origin": origin, "reason": OVERLONG}))
+    return pd.concat(parts, ignore_index=True)
 
 
 def _standard(frame: pd.DataFrame, given: Columns, fields: tuple[str, ...], secret: bytes) -> pd.DataFrame:

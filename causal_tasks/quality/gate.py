@@ -48,9 +48,9 @@ def run_gate(reviews: pd.DataFrame, quarantined: pd.DataFrame, scale: tuple[floa
     # Row rules pass on an empty table and raise on a missing column, so the shape comes first.
     checks = apply("shape", reviews, _shape_rules())
     if all(check.passed for check in checks):
-        # Lengths stand in for the texts, which the library would copy as Python objects.
-        lengths = reviews[list(REQUIRED)].assign(text=reviews["text"].str.len())
-        checks += apply("reviews", lengths, _review_rules(scale))
+        # Lengths and years stand in for texts and dates, which the library would visit one by one.
+        brief = reviews[list(REQUIRED)].assign(text=reviews["text"].str.len(), date=reviews["date"].dt.year)
+        checks += apply("reviews", brief, _review_rules(scale))
         left_out = pd.DataFrame({"quarantined": [0] * len(reviews) + [1] * len(quarantined)})
         checks += apply("rows", left_out, [_quarantine_rule(quarantined, len(left_out))])
     return Gate(tuple(checks))
@@ -107,7 +107,7 @@ def _review_rules(scale: tuple[float, float]) -> list[Rule]:
         Rule(
             "date_range",
             expect.ExpectColumnValuesToBeBetween(
-                column="date", min_value=EARLIEST.to_pydatetime(), max_value=LATEST.to_pydatetime()
+                column="date", min_value=EARLIEST.year, max_value=LATEST.year
             ),
             f"Every date is from {EARLIEST.year} to {LATEST.year}.",
             f"{{count}} dates are not from {EARLIEST.year} to {LATEST.year}. Set the source's `date_format`.",
