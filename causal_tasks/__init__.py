@@ -16,6 +16,8 @@ __all__ = ["Analysis", "Effect", "InputError", "analyze", "estimate_effect"]
 os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# Idle OpenMP threads spin for milliseconds by default, which slows two jobs on one machine severalfold.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 _HOMES = {
     "analyze": "api",

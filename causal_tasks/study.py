@@ -57,6 +57,15 @@ class Study(Section):
         return self
 
     @property
+    def sentiment_model(self) -> str:
+        """The `words` model promises to need no download, so its polarity comes from a lexicon."""
+        return self.sentiment or ("lexicon" if self.model == "words" else "google/flan-t5-base")
+
+    @property
+    def needs_vectors(self) -> bool:
+        return self.model != "words" or self.sentiment_model != "lexicon"
+
+    @property
     def fields(self) -> tuple[str, ...]:
         """The columns beyond the standard roles that a snapshot must keep."""
         return tuple(dict.fromkeys(self.covariates + self.segments))

@@ -90,6 +90,7 @@ class Analysis:
 
     `question` says in a sentence what the design answers. `reviews` counts them: total, analysed,
     without_text and other_language. `key` names the inputs, settings and code that made the result.
+    `encoded` counts the clauses that this run had to encode.
     """
 
     study: str
@@ -104,6 +105,7 @@ class Analysis:
     settings: dict[str, Any]
     notes: list[str] = field(default_factory=list)
     report: str | None = None
+    encoded: int = 0
 
     def effect(self, aspect: str) -> Effect:
         return {effect.aspect: effect for effect in self.effects}[aspect]

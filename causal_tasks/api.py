@@ -1,0 +1,62 @@
+"""whystars from Python."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from causal_tasks.cohorts.from_table import Roles
+from causal_tasks.effects.results import Analysis, Effect
+from causal_tasks.errors import InputError
+from causal_tasks.store import DEFAULT_HOME, open_store
+from causal_tasks.study import build_study
+
+
+def analyze(frame: pd.DataFrame, *, home: str | Path = DEFAULT_HOME, **settings: Any) -> Analysis:
+    """Rank the aspects of the reviews in `frame` by their effect on the rating, as `whystars run` does.
+
+    `settings` are the keys of a study file, such as `aspects`, `design`, `model` and `columns`. Calls that
+    share a `name` are nights of one study; without one, each distinct frame is a study of its own.
+    Raises InputError for bad input.
+    """
+    from causal_tasks.stages.run import run
+
+    _require_frame(frame)
+    given = {key: value for key, value in settings.items() if value is not None}
+    if "name" not in given:
+        given["name"] = (
+            f"frame-{int(pd.util.hash_pandas_object(frame.astype('str'), index=False).sum()) % 16**8:08x}"
+        )
+    return run(build_study(given), open_store(home), frame)
+
+
+def estimate_effect(
+    frame: pd.DataFrame,
+    treatment: str,
+    outcome: str,
+    *,
+    text: str | None = None,
+    covariates: Sequence[str] | str | None = (),
+    segments: Sequence[str] | str | None = (),
+    cluster: str | None = None,
+    home: str | Path = DEFAULT_HOME,
+    **settings: Any,
+) -> Effect:
+    """The effect of a binary `treatment` on `outcome`, adjusted for `text` and `covariates`.
+
+    Each argument names columns of `frame`. `settings` are a study's `model`, `encoder`, `sentiment`,
+    `alpha` and `seed`. Raises InputError for bad input.
+    """
+    from causal_tasks.stages.effect import table_effect
+
+    _require_frame(frame)
+    given = {key: value for key, value in settings.items() if value is not None}
+    study = build_study({"name": "effect", "covariates": covariates, "segments": segments, **given})
+    roles = Roles(treatment, outcome, text, study.covariates, study.segments, cluster)
+    return table_effect(frame, roles, study, open_store(home))
+
+
+def _require_frame(frame: object) -> None:
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Expected a pandas DataFrame, and got {type(frame).__name__}. Read the file first.")

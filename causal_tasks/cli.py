@@ -1,0 +1,94 @@
+"""The command line's grammar. Nothing heavy is imported until a command runs."""
+
+import argparse
+import json
+import logging
+import sys
+from collections.abc import Sequence
+from datetime import date
+from importlib import import_module
+
+from causal_tasks import __version__
+from causal_tasks.errors import InputError
+from causal_tasks.stages.registry import PER_ASPECT, STAGES
+from causal_tasks.store import DEFAULT_HOME
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = _parser().parse_args(arguments)
+    log = logging.getLogger("causal_tasks")
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.setLevel(logging.INFO)
+    module, function = given.handler.split(":")
+    try:
+        document, text = getattr(import_module(f"causal_tasks.commands.{module}"), function)(given)
+    except InputError as error:
+        print(f"whystars: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("whystars: interrupted. Run it again to carry on from the last finished step.", file=sys.stderr)
+        return 130
+    print(json.dumps(document, indent=2, allow_nan=False) if given.json else text)
+    return 0
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a date. Write it as YYYY-MM-DD") from None
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="whystars",
+        description="Which aspects of your reviews really move star ratings, and by how much.",
+    )
+    parser.add_argument("--version", action="version", version=f"whystars {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(name: str, handler: str, purpose: str, stores: bool = True) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=purpose, description=f"{purpose}.")
+        own.set_defaults(command=name, handler=handler)
+        own.add_argument("--json", action="store_true", help="print one JSON document")
+        if stores:
+            own.add_argument("--home", default=DEFAULT_HOME, help="where work is kept (default: %(default)s)")
+        return own
+
+    def with_model(own: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        own.add_argument("--model", help="frozen (default) or words")
+        return own
+
+    def with_study(own: argparse.ArgumentParser, past: bool = True) -> argparse.ArgumentParser:
+        own.add_argument("study", metavar="STUDY.yaml|FILE", help="a study, or a file of reviews")
+        own.add_argument("--aspects", metavar="PACK|FILE.yaml", help="default: the pack that fits best")
+        own.add_argument("--design", help="review (default) or entity")
+        if past:
+            own.add_argument("--as-of", type=_day, metavar="DATE", help="use the snapshot held on that day")
+        return with_model(own)
+
+    with_study(command("run", "analysis:run", "Rank the aspects by their effect, and write a report"))
+
+    init = command("init", "init:init", "Write a commented study for a file of reviews", stores=False)
+    init.add_argument("file", metavar="FILE")
+    init.add_argument("--output", "-o", default="study.yaml", help="default: %(default)s")
+
+    effect = with_model(command("effect", "analysis:effect", "Estimate one effect from your own table"))
+    effect.add_argument("file", metavar="FILE")
+    effect.add_argument("--treatment", required=True, metavar="COL", help="0 or 1")
+    effect.add_argument("--outcome", required=True, metavar="COL", help="binary or continuous")
+    effect.add_argument("--text", metavar="COL", help="text to adjust for")
+    effect.add_argument("--covariates", metavar="A,B", help="columns to adjust for")
+    effect.add_argument("--segments", metavar="A,B", help="columns to break the effect down by")
+    effect.add_argument("--cluster", metavar="COL", help="rows that share this are not independent")
+
+    with_model(command("demo", "analysis:demo", "Run on simulated school reviews, beside the true effects"))
+
+    for name, purpose in STAGES.items():
+        stage = with_study(command(name, "stage:stage", purpose), past=name != "ingest")
+        stage.set_defaults(snapshot=None, aspect=None, as_of=None)
+        if name != "ingest":
+            stage.add_argument("--snapshot", metavar="ID", help="default: the latest")
+        if name in PER_ASPECT:
+            stage.add_argument("--aspect", metavar="NAME", help="default: each in turn")
+    return parser

@@ -1,0 +1,71 @@
+"""A cohort: the units to compare, with everything that a model may know about them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from causal_tasks.cohorts.folds import MIN_ENTITIES, assign_clusters, require_size, require_spread
+from causal_tasks.effects.results import Step
+from causal_tasks.errors import NotEstimable
+
+WITHIN_NOTE = (
+    f"There are fewer than {MIN_ENTITIES} entities, or one holds over a fifth of the units, so this result "
+    "compares units within the same entity and holds for these entities only."
+)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`units` has unit, entity, key, cluster, fold, treatment and outcome; the other frames align with it.
+
+    `members` lists X: for each clause, the `position` of its unit (ascending) and its `row` among the
+    corpus's distinct texts.
+    """
+
+    units: pd.DataFrame
+    covariates: pd.DataFrame
+    segments: pd.DataFrame
+    members: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The units that a design found, before it is known whether they are enough.
+
+    `arms` completes "only 7 ..." for the controls and for the treated.
+    """
+
+    units: pd.DataFrame
+    covariates: pd.DataFrame
+    segments: pd.DataFrame
+    members: pd.DataFrame
+    steps: list[Step]
+    population: int
+    arms: tuple[str, str]
+    remedy: str
+
+    def keep(self, mask: np.ndarray, rule: str) -> "Draft":
+        members = self.members[mask[self.members["position"]]]
+        members = members.assign(position=(np.cumsum(mask) - 1)[members["position"]]).reset_index(drop=True)
+        frames = [
+            frame[mask].reset_index(drop=True) for frame in (self.units, self.covariates, self.segments)
+        ]
+        steps = [*self.steps, Step(rule, int(mask.sum()))]
+        return Draft(frames[0], frames[1], frames[2], members, steps, self.population, self.arms, self.remedy)
+
+
+def finish(draft: Draft, seed: int) -> Cohort:
+    """Assign clusters and folds. Raises NotEstimable when an arm is too thin."""
+    treatment = draft.units["treatment"].to_numpy()
+    require_size(treatment, draft.arms, draft.remedy)
+    if draft.units["outcome"].nunique() < 2:
+        raise NotEstimable("every unit has the same rating, so nothing can move it. Add more varied reviews.")
+    clustering = assign_clusters(draft.units["entity"], draft.units["key"].to_numpy(), treatment, seed)
+    require_spread(treatment, clustering, draft.arms)
+    units = draft.units.assign(cluster=clustering.cluster, fold=clustering.fold)
+    if not clustering.within:
+        return Cohort(units, draft.covariates, draft.segments, draft.members)
+    covariates = draft.covariates.assign(entity=units["entity"].astype("str"))
+    return Cohort(units, covariates, draft.segments, draft.members, [WITHIN_NOTE])

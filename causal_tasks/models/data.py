@@ -1,0 +1,108 @@
+"""What every model reads, and the one table that every model writes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit
+
+FOLDS = 5
+HEADS = ("g", "Q0", "Q1")
+
+
+@dataclass(frozen=True)
+class Bags:
+    """Each unit's text, as a bag of rows in a table of distinct clauses.
+
+    Unit i holds `rows[offsets[i]:offsets[i + 1]]`, which may be empty. Per clause, `terms` marks its
+    words and word pairs, `tone` is its sentiment from -1 to 1, and `vectors` its sentence vector.
+    `words` spells the first terms, which are the single words.
+    """
+
+    offsets: np.ndarray
+    rows: np.ndarray
+    texts: pd.Series
+    terms: sparse.csr_array
+    words: np.ndarray
+    tone: np.ndarray
+    vectors: np.ndarray | None = None
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def membership(self) -> sparse.csr_array:
+        """(units, clauses) counts."""
+        ones = np.ones(len(self.rows), dtype=np.float32)
+        return sparse.csr_array((ones, self.rows, self.offsets), shape=(len(self.sizes), len(self.tone)))
+
+    @cached_property
+    def mean_vectors(self) -> np.ndarray:
+        """(units, width). An empty bag has the average of the others."""
+        assert self.vectors is not None
+        means = np.zeros((len(self.sizes), self.vectors.shape[1]), dtype=np.float32)
+        # In blocks, because the product needs float32 and the vectors are kept at half that size.
+        for start in range(0, len(means), block := max(1, len(means) * 50_000 // max(1, len(self.rows)))):
+            offsets = self.offsets[start : start + block + 1]
+            count = offsets[-1] - offsets[0]
+            own = sparse.csr_array((np.ones(count, np.float32), np.arange(count), offsets - offsets[0]),
+                                   shape=(len(offsets) - 1, count))  # fmt: skip
+            means[start : start + block] = own @ self.vectors[self.rows[offsets[0] : offsets[-1]]].astype(
+                "f4"
+            )
+        means /= np.maximum(self.sizes, 1)[:, None]
+        if (filled := self.sizes > 0).any():
+            means[~filled] = means[filled].mean(0)
+        return means
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`units` has cluster, fold, treatment (0 or 1) and outcome. `covariates` is aligned with it."""
+
+    units: pd.DataFrame
+    covariates: pd.DataFrame
+    bags: Bags | None = None
+
+    @cached_property
+    def treatment(self) -> np.ndarray:
+        return self.units["treatment"].to_numpy(np.float64)
+
+    @cached_property
+    def outcome(self) -> np.ndarray:
+        return self.units["outcome"].to_numpy(np.float64)
+
+    @cached_property
+    def fold(self) -> np.ndarray:
+        return self.units["fold"].to_numpy(np.int64)
+
+    def splits(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each fold, masks of the units to learn from and the units to predict."""
+        return [(self.fold != fold, self.fold == fold) for fold in range(FOLDS) if (self.fold == fold).any()]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Out-of-fold predictions, one value for each unit. `logit` is the log-odds of treatment."""
+
+    logit: np.ndarray
+    outcome_if_treated: np.ndarray
+    outcome_if_untreated: np.ndarray
+
+
+def prediction_table(sample: Sample, fits: dict[str, Scores]) -> pd.DataFrame:
+    """One row for each unit and named fit."""
+    base = sample.units[["cluster", "fold", "treatment", "outcome"]].reset_index(drop=True)
+    tables = [
+        base.assign(
+            fit=name,
+            propensity=expit(scores.logit.astype(np.float64)),
+            outcome_if_treated=scores.outcome_if_treated.astype(np.float64),
+            outcome_if_untreated=scores.outcome_if_untreated.astype(np.float64),
+        )
+        for name, scores in fits.items()
+    ]
+    return pd.concat(tables).reset_index(names="unit")

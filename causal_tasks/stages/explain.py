@@ -1,0 +1,37 @@
+"""Stage: the words behind one aspect's model."""
+
+from dataclasses import asdict
+
+from causal_tasks.effects.results import Explanation
+from causal_tasks.stages.cohort import load_sample
+from causal_tasks.stages.encode import encode
+from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.train import train
+
+
+def explain(job: Job, aspect: str) -> Artifact:
+    """An aspect with no overlap is explained too: its words show what gives the treatment away."""
+    trained = train(job, aspect)
+
+    def compute() -> Output:
+        found = None if trained.summary["reason"] else _attribute(job, aspect, trained)
+        return Output({"explanation": found and asdict(found)})
+
+    return job.stored("explain", [trained.key], compute)
+
+
+def _attribute(job: Job, aspect: str, trained: Artifact) -> Explanation | None:
+    sample, weights = load_sample(job, aspect), trained.arrays("weights.safetensors")
+    if sample.bags is None:
+        return None
+    if job.study.model == "words":
+        from causal_tasks.explain.linear import explain_words
+
+        return explain_words(weights["pull"], sample.bags.words)
+
+    from causal_tasks.explain.frozen import explain_frozen
+    from causal_tasks.text.encoder import Encoder
+    from causal_tasks.text.pretrained import locate
+
+    folder, _ = locate(job.study.encoder, encode(job).summary["revision"])
+    return explain_frozen(weights, sample, Encoder(folder).reader)

@@ -1,0 +1,112 @@
+"""A job is a study on one snapshot. Each of its stages stores its work under a key made from its inputs."""
+
+import io
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import xxhash
+from safetensors import numpy as safetensors
+
+from causal_tasks import bundle
+from causal_tasks.stages.snapshots import Snapshot, study_key
+from causal_tasks.store import Store, document
+from causal_tasks.study import Study
+
+MANIFEST = "manifest.json"
+
+Content = bytes | pd.DataFrame | dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a stage made: a small JSON summary, and files by name."""
+
+    summary: dict[str, Any]
+    files: dict[str, Content] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A stage's finished work. `fresh` means that this job made it."""
+
+    store: Store
+    folder: str
+    key: str
+    summary: dict[str, Any]
+    fresh: bool = False
+
+    @classmethod
+    def open(cls, store: Store, folder: str, fresh: bool = False) -> Self:
+        summary = store.read_json(f"{folder}/{MANIFEST}")["summary"]
+        return cls(store, folder, folder.rpartition("/")[2], summary, fresh)
+
+    def path(self, name: str) -> Path:
+        return self.store.path(f"{self.folder}/{name}")
+
+    def url(self, name: str) -> str:
+        return self.store.url(f"{self.folder}/{name}")
+
+    def table(self, name: str) -> pd.DataFrame:
+        return pd.read_parquet(self.path(name))
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        return safetensors.load_file(self.path(name))
+
+
+@dataclass(frozen=True)
+class Job:
+    study: Study
+    store: Store
+    snapshot: Snapshot
+    _done: dict[str, Artifact] = field(default_factory=dict, repr=False, compare=False)
+
+    def stored(self, stage: str, inputs: list[Any], compute: Callable[[], Output]) -> Artifact:
+        """The stage's work for these inputs, computed only if no run has finished it before."""
+        key = digest([stage, inputs])
+        if key not in self._done:
+            folder = study_key(self.study, f"{stage}/{key}")
+            manifest = f"{folder}/{MANIFEST}"
+            if fresh := not self.store.exists(manifest):
+                output = compute()
+                for name, content in output.files.items():
+                    self.store.write(f"{folder}/{name}", _as_bytes(content))
+                # Last, so that a crash leaves nothing that passes for finished.
+                self.store.write(
+                    manifest, document({"snapshot": self.snapshot.id, "summary": output.summary})
+                )
+            self._done[key] = Artifact.open(self.store, folder, fresh)
+        return self._done[key]
+
+
+def digest(inputs: list[Any]) -> str:
+    return xxhash.xxh3_128_hexdigest(json.dumps([code_version(), inputs], sort_keys=True).encode())[:20]
+
+
+def _as_bytes(content: Content) -> bytes:
+    if isinstance(content, pd.DataFrame):
+        content.to_parquet(buffer := io.BytesIO(), index=False, compression="zstd")
+        return buffer.getvalue()
+    if isinstance(content, dict):
+        return safetensors.save({name: np.asarray(value, order="C") for name, value in content.items()})
+    return content
+
+
+@cache
+def code_version() -> str:
+    """A digest of the package's source and queries, so that no result outlives the code that made it."""
+    source = xxhash.xxh3_64()
+    own = [
+        path
+        for path in bundle.PACKAGE.rglob("*.*")
+        if "bundled" not in path.relative_to(bundle.PACKAGE).parts
+    ]
+    for path in [*sorted(own), *sorted(bundle.folder("sql").iterdir())]:
+        if path.suffix in (".py", ".sql", ".html", ".css", ".svg", ".j2"):
+            source.update(path.read_bytes())
+    return source.hexdigest()

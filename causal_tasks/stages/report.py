@@ -1,0 +1,73 @@
+"""Stage: gather every aspect's result into the report and its exports."""
+
+from dataclasses import replace
+
+from pydantic import TypeAdapter
+
+from causal_tasks import __version__
+from causal_tasks.cohorts.designs import DESIGNS
+from causal_tasks.effects.results import Analysis, Effect
+from causal_tasks.effects.summary import ranked
+from causal_tasks.report.exports import effects_csv, effects_json
+from causal_tasks.report.page import render_page
+from causal_tasks.stages.encode import split
+from causal_tasks.stages.estimate import estimate
+from causal_tasks.stages.explain import explain
+from causal_tasks.stages.job import Artifact, Job, Output, digest
+from causal_tasks.stages.label import aspects_of, chosen_pack
+from causal_tasks.text.sentiment import LEXICON
+
+FILES = ("report.html", "effects.csv", "effects.json")
+
+
+def report(job: Job) -> Artifact:
+    """Its summary is the Analysis."""
+    study, aspects = job.study, aspects_of(job)
+    parts = [(estimate(job, aspect.name), explain(job, aspect.name)) for aspect in aspects]
+    settings = study.model_dump(mode="json", exclude={"name", "sources", "columns", "schedule"})
+    settings |= {"aspects": [aspect.model_dump(mode="json") for aspect in aspects], "pack": chosen_pack(job)}
+    settings["sentiment"] = study.sentiment_model
+    inputs = [job.snapshot.id, settings, [part.key for pair in parts for part in pair]]
+
+    def compute() -> Output:
+        effects = [
+            TypeAdapter(Effect).validate_python(effect.summary | words.summary) for effect, words in parts
+        ]
+        analysis = Analysis(
+            study=study.name,
+            snapshot=job.snapshot.id,
+            key=digest(inputs),
+            version=__version__,
+            design=study.design,
+            model=study.model,
+            question=DESIGNS[study.design].question,
+            effects=ranked(effects),
+            reviews=split(job).summary["reviews"],
+            settings=settings,
+            notes=_notes(job),
+        )
+        texts = (render_page(analysis), effects_csv(analysis), effects_json(analysis))
+        return Output(
+            analysis.to_dict(), {name: text.encode() for name, text in zip(FILES, texts, strict=True)}
+        )
+
+    return job.stored("report", inputs, compute)
+
+
+def analysis_of(reported: Artifact) -> Analysis:
+    return replace(TypeAdapter(Analysis).validate_python(reported.summary), report=reported.url(FILES[0]))
+
+
+def _notes(job: Job) -> list[str]:
+    notes = []
+    if pack := chosen_pack(job):
+        notes.append(
+            f"No aspects were given, so these are the '{pack}' pack, which covered the reviews best at this "
+            "study's first run. Choose others with --aspects."
+        )
+    if job.study.sentiment_model == LEXICON and any(each.contrast == "polarity" for each in aspects_of(job)):
+        notes.append(
+            "Praise and complaint were told apart by a word list, which needs no download but is wrong more "
+            "often than the default model. Wrong labels shrink effects."
+        )
+    return notes

@@ -1,0 +1,48 @@
+"""The whole job in one process."""
+
+import logging
+from dataclasses import replace
+from datetime import date
+
+import pandas as pd
+
+from causal_tasks.effects.results import Analysis
+from causal_tasks.stages.encode import encoded_counts
+from causal_tasks.stages.estimate import estimate
+from causal_tasks.stages.ingest import ingest
+from causal_tasks.stages.job import Job
+from causal_tasks.stages.label import aspects_of, chosen_pack
+from causal_tasks.stages.publish import publish
+from causal_tasks.stages.report import analysis_of, report
+from causal_tasks.stages.snapshots import find_snapshot
+from causal_tasks.store import Store
+from causal_tasks.study import Study
+
+log = logging.getLogger(__name__)
+
+
+def run(study: Study, store: Store, frame: pd.DataFrame | None = None, as_of: date | None = None) -> Analysis:
+    """With `as_of`, no source is read: the snapshot is the last one ingested by that day."""
+    if as_of is None:
+        read = ingest(study, store, frame)
+        snapshot = read.snapshot
+        counts = (read.read, read.accepted, read.duplicates, read.quarantined)
+        log.info("Read %d rows: %d accepted, %d duplicates, %d quarantined", *counts)
+    else:
+        snapshot = find_snapshot(store, study, as_of=as_of)
+    job = Job(study, store, snapshot)
+    encoded = encoded_counts(job)
+    log.info(
+        "Snapshot %s has %d distinct clauses; encoded %d",
+        snapshot.id,
+        encoded["sentences"],
+        encoded["encoded"],
+    )
+    if pack := chosen_pack(job):
+        log.info("No aspects were given, so using the '%s' pack", pack)
+    for aspect in aspects_of(job):
+        log.info("Estimating %r", aspect.name)
+        estimate(job, aspect.name)
+    log.info("Explaining and reporting")
+    publish(job)
+    return replace(analysis_of(report(job)), encoded=encoded["encoded"])

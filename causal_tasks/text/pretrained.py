@@ -1,0 +1,136 @@
+"""Finding a pretrained model, and running it over many short texts as fast as the hardware allows."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import xxhash
+
+from causal_tasks.errors import InputError
+
+MAX_TOKENS = 256
+_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+_CPU_TOKEN_BUDGET = 2_048
+_GPU_TOKEN_BUDGET = 65_536
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+
+    @property
+    def precision(self) -> str:
+        return str(self.dtype).removeprefix("torch.")
+
+
+def hardware() -> Hardware:
+    """CUDA when present, and bf16 only where it is native: emulated, it is slower than fp32."""
+    if torch.cuda.is_available():
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return Hardware(torch.device("cuda"), torch.bfloat16 if native else torch.float16)
+    features = torch.cpu.get_capabilities()
+    native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return Hardware(torch.device("cpu"), torch.bfloat16 if native else torch.float32)
+
+
+def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
+    """A model's folder and revision. The hub is asked only for a model that is not on this machine."""
+    if (folder := Path(name)).is_dir():
+        digest = xxhash.xxh3_64()
+        for file in sorted(path for pattern in _FILES for path in folder.glob(pattern)):
+            digest.update(file.read_bytes())
+        return folder, digest.hexdigest()
+
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    try:
+        weights = try_to_load_from_cache(name, "model.safetensors", revision=revision)
+        if isinstance(weights, str):
+            folder = Path(weights).parent
+        else:
+            # Small files first, so that weights on disk mean a whole download.
+            snapshot_download(name, revision=revision, allow_patterns=_FILES[:-1])
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
+    except Exception as error:  # The hub's client raises its own, its transport's and the system's errors.
+        raise InputError(
+            f"Cannot download the model '{name}' ({type(error).__name__}). Check its name and the connection "
+            "to huggingface.co, name a local folder in its place, or use --model words, which needs no download."
+        ) from error
+    return folder, folder.name
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / "config.json").read_bytes()))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{folder} has no readable config.json. Name a Hugging Face model's folder."
+        ) from error
+
+
+def load(folder: Path, kind: str, **options: Any) -> tuple[Any, Any]:
+    """The tokenizer and the model in `folder`, through the transformers class named `kind`."""
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "true")
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        model = getattr(transformers, kind).from_pretrained(folder, use_safetensors=True, **options)
+    except Exception as error:  # As above: no common base class.
+        raise InputError(
+            f"Cannot load the model in {folder}: {str(error).splitlines()[0]} "
+            "Name a Hugging Face model that has safetensors weights."
+        ) from error
+    return tokenizer, model.eval()
+
+
+class Reader:
+    """A pretrained model set up for inference."""
+
+    def __init__(self, folder: Path, kind: str) -> None:
+        self.hardware = hardware()
+        on_cpu = self.hardware.device.type == "cpu"
+        # At the length of a clause, plain matrix products beat the CPU's fused attention.
+        options = {"attn_implementation": "eager"} if on_cpu else {}
+        self.tokenizer, model = load(folder, kind, dtype=self.hardware.dtype, **options)
+        self.model = model.to(self.hardware.device).requires_grad_(False)
+        self.tokenizer.backend_tokenizer.no_padding()
+        self.tokenizer.backend_tokenizer.enable_truncation(MAX_TOKENS)
+        self._budget = _CPU_TOKEN_BUDGET if on_cpu else _GPU_TOKEN_BUDGET
+
+    @torch.inference_mode()
+    def map(
+        self,
+        texts: Sequence[str],
+        run: Callable[[Any, torch.Tensor], torch.Tensor],
+        progress: Callable[[int], object] | None = None,
+    ) -> np.ndarray:
+        """`run(model, token ids)` for each text, as float32 rows in the order given."""
+        tokens = [
+            encoding.ids for encoding in self.tokenizer.backend_tokenizer.encode_batch_fast(list(texts))
+        ]
+        rows, order = [], []
+        for batch in batches(np.fromiter(map(len, tokens), int, len(tokens)), self._budget):
+            ids = torch.from_numpy(np.array([tokens[index] for index in batch])).to(self.hardware.device)
+            rows.append(run(self.model, ids))
+            order.append(batch)
+            if progress:
+                progress(len(batch))
+        return torch.cat(rows).float().cpu().numpy()[np.argsort(np.concatenate(order))]
+
+
+def batches(lengths: np.ndarray, budget: int) -> Iterator[np.ndarray]:
+    """Positions of texts of one length, at most `budget` tokens at a time. Nothing is ever padded."""
+    order = np.argsort(lengths, kind="stable")
+    for group in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
+        size = max(1, budget // lengths[group[0]])
+        for start in range(0, len(group), size):
+            yield group[start : start + size]
