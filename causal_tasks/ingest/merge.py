@@ -100,7 +100,9 @@ def replay(parts: list[Path], columns: list[str]) -> pd.DataFrame:
     """The reviews that `parts` add up to, in order of `review_id`."""
     with _connect() as connection:
         reviews = _replay(connection, parts, columns)
-    return reviews.sort_by("review_id").to_pandas()
+    reviews = reviews.sort_by("review_id")
+    pa.default_memory_pool().release_unused()
+    return reviews.to_pandas()
 
 
 def _replay(connection: duckdb.DuckDBPyConnection, parts: list[Path], columns: list[str]) -> pa.Table:

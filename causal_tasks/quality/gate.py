@@ -46,14 +46,19 @@ def run_gate(reviews: pd.DataFrame, quarantined: pd.DataFrame, scale: tuple[floa
         return [_check(rule, batch.validate(rule.expectation, result_format="BASIC")) for rule in rules]
 
     # Row rules pass on an empty table and raise on a missing column, so the shape comes first.
-    checks = apply("shape", reviews, _shape_rules())
+    checks = apply("shape", reviews.head(1), _shape_rules())
     if all(check.passed for check in checks):
-        # Lengths and years stand in for texts and dates, which the library would visit one by one.
-        brief = reviews[list(REQUIRED)].assign(text=reviews["text"].str.len(), date=reviews["date"].dt.year)
-        checks += apply("reviews", brief, _review_rules(scale))
+        checks += apply("reviews", _as_numbers(reviews), _review_rules(scale))
         left_out = pd.DataFrame({"quarantined": [0] * len(reviews) + [1] * len(quarantined)})
         checks += apply("rows", left_out, [_quarantine_rule(quarantined, len(left_out))])
     return Gate(tuple(checks))
+
+
+def _as_numbers(reviews: pd.DataFrame) -> pd.DataFrame:
+    """Codes, lengths and years, with nulls kept: the library would copy and visit each string and date."""
+    codes = reviews["review_id"].rank(method="dense")
+    lengths = {name: reviews[name].str.len() for name in ("text", "language")}
+    return reviews[["rating"]].assign(review_id=codes, date=reviews["date"].dt.year, **lengths)
 
 
 def _check(rule: Rule, outcome: Any) -> Check:
