@@ -26,6 +26,8 @@ def main() -> int:
     given = parser.parse_args()
     try:
         store, path, truth = open_store(given.home), given.study, None
+        if odd := set("%?") & set(str(store.root)):
+            raise InputError(f"Airflow cannot use a path with '{min(odd)}' in it. Choose another --home.")
         if path is None:
             os.environ.pop("MLFLOW_TRACKING_URI", None)  # Made-up reviews stay off a real server.
             demo = prepare_demo(store.path("demo"))
@@ -40,11 +42,11 @@ def main() -> int:
     embed_airflow(path, store.root)
     output, progress = send_output_to(log)
     try:
-        succeeded = run_dag(progress)
+        analysis = published(store, study) if run_dag(progress) else None
     except Exception:
-        print(f"Airflow could not run the DAG. See {log}", file=progress)
+        print(f"The run stopped on an error. See {log}", file=progress)
         raise
-    if not succeeded or (analysis := published(store, study)) is None:
+    if analysis is None:
         print(f"The DAG failed. See {log}", file=progress)
         return 1
     print(f"\n{analysis.question}\n\n{format_table(analysis.effects, truth)}", file=output)

@@ -1,0 +1,123 @@
+"""What must hold for every DAG."""
+
+import json
+import os
+import subprocess
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from causal_tasks.bundle import folder
+
+STAGES = ["ingest", "validate", "encode", "label", "train", "estimate", "explain", "report", "publish"]
+HEAVY = {
+    "captum",
+    "duckdb",
+    "great_expectations",
+    "mlflow",
+    "pandas",
+    "pyarrow",
+    "sklearn",
+    "torch",
+    "transformers",
+}
+SOURCES = "sources: [{file: reviews.csv}]\n"
+FILES = {
+    "bistros.yaml": SOURCES + "schedule: '30 4 * * 1'\naspects: menu.yaml",
+    "by hand.yml": SOURCES + "name: manual\nschedule: null",
+    "daily.yaml": SOURCES + "schedule: '@daily'",
+    "menu.yaml": "# Not a study.\naspects:\n  - name: food\n    keywords: [food]",
+    "misspelt.yaml": SOURCES + "desing: entity",
+    "never.yaml": SOURCES + "schedule: every night",
+    "twin.yaml": SOURCES + "name: bistros",
+    "manual.yaml": "[",
+    "reviews.csv": "rating,text\n",
+}
+
+
+def parse(studies, scratch):
+    env = {
+        name: value for name, value in os.environ.items() if not name.startswith(("AIRFLOW_", "WHYSTARS_"))
+    }
+    env |= {
+        "AIRFLOW_HOME": str(scratch),
+        "AIRFLOW__CORE__DAGS_FOLDER": str(folder("dags")),
+        "AIRFLOW__CORE__PLUGINS_FOLDER": str(folder("plugins")),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "WHYSTARS_STUDIES": str(studies),
+    }
+    script = Path(__file__).with_name("describe_dags.py")
+    subprocess.run([sys.executable, script, scratch / "dags.json"], env=env, check=True)
+    return json.loads((scratch / "dags.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def parsed(tmp_path_factory):
+    studies = tmp_path_factory.mktemp("studies")
+    for name, text in FILES.items():
+        (studies / name).write_text(text)
+    return parse(studies, tmp_path_factory.mktemp("airflow"))
+
+
+@pytest.fixture
+def dags(parsed):
+    assert parsed["errors"] == {}
+    assert parsed["dags"]
+    return parsed["dags"]
+
+
+def test_each_study_has_a_dag_on_its_own_schedule(dags):
+    schedules = {name: dag["schedule"] for name, dag in dags.items() if "broken" not in dag["tags"]}
+    assert schedules == {
+        "whystars_bistros": "30 4 * * 1",
+        "whystars_manual": None,
+        "whystars_daily": "@daily",
+    }
+
+
+def test_a_broken_study_shows_its_problem_and_stops_no_other(dags):
+    problems = {name: dag["description"] for name, dag in dags.items() if "broken" in dag["tags"]}
+    assert len(problems) == 4
+    assert "Did you mean 'design'?" in problems["whystars_misspelt"]
+    assert "not a cron expression" in problems["whystars_never"]
+    assert "the same name" in problems["whystars_twin"]
+    assert "not valid YAML" in problems["whystars_manual-2"]
+
+
+def test_runs_never_overlap_catch_up_or_crowd_the_machine(dags):
+    for dag in dags.values():
+        assert (dag["catchup"], dag["max_active_runs"]) == (False, 1)
+        assert dag["max_active_tasks"] <= 2
+        assert "If a task fails" in dag["doc_md"]
+        assert all(task["retries"] > 0 for task in dag["tasks"].values())
+
+
+def test_stages_run_in_order_and_three_are_mapped(dags):
+    for dag in dags.values():
+        assert sorted(dag["tasks"]) == sorted(STAGES)
+        for earlier, later in pairwise(STAGES):
+            assert {"ingest", earlier} <= set(dag["tasks"][later]["upstream"])
+        assert {name for name, task in dag["tasks"].items() if task["mapped"]} == {
+            "train",
+            "estimate",
+            "explain",
+        }
+
+
+def test_only_the_snapshot_is_a_template_field(dags):
+    fields = {
+        field for dag in dags.values() for task in dag["tasks"].values() for field in task["template_fields"]
+    }
+    assert fields == {"snapshot"}
+
+
+def test_parsing_loads_no_heavy_library(parsed):
+    assert "causal_tasks" in parsed["imported"]
+    assert not HEAVY & set(parsed["imported"])
+
+
+def test_a_folder_with_no_study_is_an_import_error_that_names_the_setting(tmp_path):
+    (error,) = parse(tmp_path / "missing", tmp_path)["errors"].values()
+    assert "Set WHYSTARS_STUDIES" in error
