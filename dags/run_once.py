@@ -84,6 +84,7 @@ def run_dag(progress: TextIO) -> bool:
     from airflow.utils.db import upgradedb
 
     upgradedb()
+    dag: Any
     (dag,) = DagBag(folder("dags")).dags.values()
     last = time.monotonic()
 
