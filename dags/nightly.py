@@ -13,7 +13,7 @@ AIRFLOW_HOME = Path(os.environ.get("AIRFLOW_HOME", "~/airflow"))
 STUDIES = Path(os.environ.get("WHYSTARS_STUDIES") or AIRFLOW_HOME / "studies")
 HOME = os.environ.get("WHYSTARS_HOME") or str(AIRFLOW_HOME / "whystars")
 # One stage can keep every core busy, so more at once only helps on a large machine.
-PARALLEL_TASKS = int(os.environ.get("WHYSTARS_PARALLEL_TASKS") or 2)
+PARALLEL_TASKS = int(os.environ.get("WHYSTARS_PARALLEL_TASKS") or 1)
 
 NOTE = """
 Estimates each aspect's effect on the rating from the study's latest reviews, and publishes the report.

@@ -136,6 +136,7 @@ def test_a_server_that_is_down_is_named_without_its_password(analysis, files, tm
         with pytest.raises(InputError, match="MLFLOW_TRACKING_URI") as caught:
             log_analysis(analysis, files, tmp_path)
     assert "hush" not in str(caught.value)
+    assert isinstance(caught.value, ConnectionError)
 
 
 def test_two_first_runs_at_once_make_one_run_in_silence(analysis, files, tmp_path):

@@ -18,6 +18,8 @@ ESTIMATORS = {
     "aipw": "AIPW",
     "ipw_calibrated": "IPW, calibrated",
     "aipw_calibrated": "AIPW, calibrated",
+    "att": "Among the treated (ATT)",
+    "atc": "Among the controls (ATC)",
 }
 HEADS = {"g": "Chance of being treated", "Q1": "Rating if treated", "Q0": "Rating if not treated"}
 

@@ -89,7 +89,7 @@ def test_a_broken_study_shows_its_problem_and_stops_no_other(dags):
 def test_runs_never_overlap_catch_up_or_crowd_the_machine(dags):
     for dag in dags.values():
         assert (dag["catchup"], dag["max_active_runs"]) == (False, 1)
-        assert dag["max_active_tasks"] <= 2
+        assert dag["max_active_tasks"] == 1
         assert "If a task fails" in dag["doc_md"]
         assert all(task["retries"] > 0 for task in dag["tasks"].values())
 
