@@ -17,6 +17,7 @@ from filelock import FileLock
 
 from causal_tasks.effects.results import Analysis, Effect
 from causal_tasks.errors import InputError
+from causal_tasks.report.exports import FIGURES
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -25,16 +26,6 @@ if TYPE_CHECKING:
 RUN_TAG = "whystars.run"
 MAX_PARAMETER_LENGTH = 6000
 MAX_NAME_LENGTH = 100
-HEADLINES = (
-    "n_treated",
-    "n_control",
-    "naive",
-    "estimate",
-    "std_error",
-    "ci_low",
-    "ci_high",
-    "stars_at_stake",
-)
 
 # MLflow reads these when it is imported. Left alone, it prints links on standard output and waits
 # four minutes for a server that is down.
@@ -165,7 +156,7 @@ def _points(analysis: Analysis) -> Iterator[tuple[str, float, int]]:
 
 
 def _figures(effect: Effect) -> dict[str, float | None]:
-    figures = {name: getattr(effect, name) for name in HEADLINES}
+    figures = {name: getattr(effect, name) for name in FIGURES}
     figures["estimable"] = float(effect.status == "ok")
     for name, found in effect.estimators.items():
         figures |= {f"{_metric_name(name)}/{part}": value for part, value in asdict(found).items()}

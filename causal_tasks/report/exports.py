@@ -8,20 +8,8 @@ import re
 from causal_tasks.effects.results import Analysis
 
 FORMAT_VERSION = 1
-COLUMNS = (
-    "aspect",
-    "contrast",
-    "status",
-    "n_treated",
-    "n_control",
-    "naive",
-    "estimate",
-    "std_error",
-    "ci_low",
-    "ci_high",
-    "stars_at_stake",
-    "reason",
-)
+FIGURES = ("n_treated", "n_control", "naive", "estimate", "std_error", "ci_low", "ci_high", "stars_at_stake")
+COLUMNS = ("aspect", "contrast", "status", *FIGURES, "reason")
 
 # A spreadsheet that splits on semicolons or tabs starts a new cell inside our quotes, so those count too.
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
