@@ -32,7 +32,8 @@ DESIGNS = {
     ),
     "entity": Design(
         "entities",
-        "How much does each aspect move an entity's average rating, with what its other reviewers say held fixed?",
+        "How much does each aspect move an entity's average rating, "
+        "with what its other reviewers say held fixed?",
         (
             f"with at least {MIN_REVIEWS} readable reviews",
             "that mention the aspect",
@@ -65,7 +66,7 @@ def select_units(design: str, contrast: str, reviews: pd.DataFrame, labels: pd.D
         columns = reviews[["entity", "date", "rating", "readable"]]
         database.register("reviews", columns.assign(review=np.arange(len(reviews))))
         database.register("labels", labels[["review", "label"]])
-        found = database.execute(query(f"cohort_{design}"), parameters).to_arrow_table()
+        found = database.sql(query(f"cohort_{design}"), params=parameters).to_arrow_table()
 
     rules = DESIGNS[design].rules
     excluded = found["excluded"].fill_null(len(rules) + 1).to_numpy()

@@ -28,7 +28,7 @@ def effective_size(fit: Predictions, arm: int) -> float:
 def require_overlap(fit: Predictions) -> None:
     if (found := relative_overlap(fit)) < MIN_RELATIVE_OVERLAP:
         raise NotEstimable(
-            f"the arms have no overlap: the text and covariates all but give the treatment away (overlap is "
-            f"{found:.0%} of a randomised study's, and {MIN_RELATIVE_OVERLAP:.0%} is needed). Remove what restates "
-            "the treatment: add the missing keywords, or drop that covariate or text."
+            "the arms have no overlap: the text and covariates all but give the treatment away (overlap "
+            f"is {found:.0%} of a randomised study's, and {MIN_RELATIVE_OVERLAP:.0%} is needed). Remove "
+            "what restates the treatment: add the missing keywords, or drop that covariate or text."
         )

@@ -34,14 +34,19 @@ def explain_frozen(weights: dict[str, np.ndarray], sample: Sample, reader: Reade
     scored = _score_clauses(network, sample, bags)
     tallies = {}
     for number, head in enumerate(HEADS):
-        ranked = scored.sort_values(head, kind="stable")
-        lowering = ranked[ranked[head] < 0].drop_duplicates("row").head(CLAUSES_PER_LIST)
-        raising = ranked[ranked[head] > 0].drop_duplicates("row", keep="last").tail(CLAUSES_PER_LIST)
-        tallies[head] = _score_words(network, sample, bags, reader, pd.concat([lowering, raising]), number)
+        chosen = pd.concat([_strongest(scored, head, sign) for sign in (1, -1)])
+        tallies[head] = _score_words(network, sample, bags, reader, chosen, number)
     return Explanation(
         six_lists({head: tally.series for head, tally in tallies.items()}),
         {head: tally.relative_error for head, tally in tallies.items()},
     )
+
+
+def _strongest(scored: pd.DataFrame, head: str, sign: int) -> pd.DataFrame:
+    """The clauses with the greatest `total` attribution of this sign, each where it counted most."""
+    signed = scored.assign(total=scored.groupby("row")[head].transform("sum"))
+    signed = signed.sort_values(head, ascending=sign < 0, kind="stable").drop_duplicates("row")
+    return signed.loc[(sign * signed["total"]).loc[lambda total: total > 0].nlargest(CLAUSES_PER_LIST).index]
 
 
 def _bag(bags: Bags, unit: int) -> tuple[np.ndarray, Tensor]:
@@ -89,7 +94,7 @@ def _score_clauses(network: FrozenNetwork, sample: Sample, bags: Bags) -> pd.Dat
 def _score_words(
     network: FrozenNetwork, sample: Sample, bags: Bags, reader: Reader, clauses: pd.DataFrame, head: int
 ) -> Tally:
-    """Attribution to the words of these clauses, with the rest of each bag held as it is."""
+    """Each clause's total, shared among its words by their attribution with the rest of the bag held."""
 
     def forward(embeddings: Tensor, peak: Tensor, total: Tensor, size: Tensor, fold: Tensor) -> Tensor:
         vector = pool(reader.model(inputs_embeds=embeddings.to(reader.hardware.dtype))[0]).cpu()
@@ -111,7 +116,7 @@ def _score_words(
             forward, reader.model, reader.tokenizer.pad_token_id, own, extra
         )
         for index, attribution, delta in zip(batch, attributions, deltas, strict=True):
-            tally.add(texts[index], encodings[index], attribution, float(delta))
+            tally.add(texts[index], encodings[index], attribution, float(delta), clauses["total"].iloc[index])
     return tally
 
 

@@ -22,11 +22,20 @@ class Tally:
     error: float = 0.0
     explained: float = 0.0
 
-    def add(self, text: str, encoding: Any, attribution: Tensor, delta: float) -> None:
+    def add(
+        self, text: str, encoding: Any, attribution: Tensor, delta: float, total: float | None = None
+    ) -> None:
+        """Given a `total`, it is shared among the words that push its way, in proportion to their push."""
+        words: dict[str, float] = defaultdict(float)
         for word_id, value in zip(encoding.word_ids, attribution.tolist(), strict=True):
             if word_id is not None:
                 start, end = encoding.word_to_chars(word_id)
-                self.weights[text[start:end].strip().lower()] += value
+                words[text[start:end].strip().lower()] += value
+        if total is not None:
+            push = {word: value for word, value in words.items() if value * total > 0}
+            words = {word: total * value / sum(push.values()) for word, value in push.items()}
+        for word, value in words.items():
+            self.weights[word] += value
         self.error += abs(delta)
         self.explained += abs(float(attribution.sum()) - delta)
 

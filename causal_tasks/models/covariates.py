@@ -37,3 +37,8 @@ def levels(covariates: pd.DataFrame, most: int | None = None) -> sparse.csr_arra
             every = sparse.csr_array((np.ones(len(codes), np.float32), codes, np.arange(len(codes) + 1)))
             blocks.append(every[:, kept])
     return sparse.hstack(blocks, format="csr")
+
+
+def has_rare_levels(covariates: pd.DataFrame) -> bool:
+    """Whether a column has more levels than dense learners are given."""
+    return levels(covariates).shape[1] > levels(covariates, MAX_DENSE_LEVELS).shape[1]

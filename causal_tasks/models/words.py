@@ -11,6 +11,9 @@ from causal_tasks.models import covariates
 from causal_tasks.models.data import Sample, Scores
 
 MIN_TERM_UNITS = 3
+# Beside a TF-IDF row of length one, which sets how hard the shared penalty bears on covariates.
+NUMBER_SCALE = 0.1
+LEVEL_SCALE = 0.3
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,12 @@ def fit_words(sample: Sample) -> WordsFit:
 
 
 def _features(sample: Sample) -> tuple[sparse.csr_array, np.ndarray]:
-    blocks = [covariates.levels(sample.covariates) * 0.3, sparse.csr_array((len(sample.units), 1))]
+    numbers = covariates.numbers(sample.covariates)
+    blocks = [
+        sparse.csr_array((numbers - numbers.mean(0)) / numbers.std(0) * NUMBER_SCALE),
+        covariates.levels(sample.covariates) * LEVEL_SCALE,
+        sparse.csr_array((len(sample.units), 1)),
+    ]
     kept = np.empty(0, dtype=int)
     if sample.bags is not None:
         counts = sample.bags.membership @ sample.bags.terms

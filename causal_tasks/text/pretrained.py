@@ -1,5 +1,6 @@
 """Finding a pretrained model, and running it over many short texts as fast as the hardware allows."""
 
+import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import torch
-import xxhash
 
 from causal_tasks.errors import InputError
 
@@ -42,7 +42,7 @@ def hardware() -> Hardware:
 def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
     """A model's folder and revision. The hub is asked only for a model that is not on this machine."""
     if (folder := Path(name)).is_dir():
-        digest = xxhash.xxh3_64()
+        digest = hashlib.sha1(usedforsecurity=False)
         for file in sorted(path for pattern in _FILES for path in folder.glob(pattern)):
             digest.update(file.read_bytes())
         return folder, digest.hexdigest()
@@ -60,7 +60,8 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
     except Exception as error:  # The hub's client raises its own, its transport's and the system's errors.
         raise InputError(
             f"Cannot download the model '{name}' ({type(error).__name__}). Check its name and the connection "
-            "to huggingface.co, name a local folder in its place, or use --model words, which needs no download."
+            "to huggingface.co, name a local folder in its place, or use --model words, which needs no "
+            "download."
         ) from error
     return folder, folder.name
 

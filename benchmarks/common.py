@@ -1,0 +1,25 @@
+"""What benchmarks share: their arguments, the public data sets, and timing."""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+
+def parser(purpose: str | None) -> argparse.ArgumentParser:
+    own = argparse.ArgumentParser(description=purpose)
+    own.add_argument("data", type=Path, help="the folder with the data sets that docs/figures.md lists")
+    own.add_argument("--home", default=".whystars", help="where vectors are cached (default: %(default)s)")
+    return own
+
+
+def read(folder: Path, name: str, **options: Any) -> pd.DataFrame:
+    return pd.read_csv(folder / f"{name}.csv.gz", **options)
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start

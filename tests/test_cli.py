@@ -1,0 +1,117 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from causal_tasks import analyze
+from causal_tasks.stages.publish import published
+from causal_tasks.stages.registry import STAGES
+from causal_tasks.store import open_store
+from causal_tasks.study import load_study
+
+WORDS = ("--model", "words")
+
+
+@pytest.fixture
+def reviews(tmp_path, by_review):
+    by_review.reviews[:1500].to_csv(tmp_path / "reviews.csv", index=False)
+    return by_review.reviews[:1500]
+
+
+def figures(effects):
+    return {effect["aspect"]: (effect["estimate"], effect["std_error"]) for effect in effects}
+
+
+def test_run_the_stage_commands_and_python_give_the_same_numbers(whystars, reviews):
+    whole = whystars("run", "reviews.csv", *WORDS, "--json").json
+    assert Path(whole["report"]).with_name("effects.csv").is_file()
+    assert "'schools' pack" in whole["notes"][0]
+    assert [effect["status"] for effect in whole["effects"]] == ["ok"] * 5
+
+    staged = {
+        stage: whystars(stage, "reviews.csv", *WORDS, "--home", "staged", "--json").json for stage in STAGES
+    }
+    assert staged["ingest"]["read"] == staged["ingest"]["accepted"] == 1500
+    assert figures(staged["report"]["effects"]) == figures(whole["effects"])
+    assert "aspect: bullying" in whystars("estimate", "reviews.csv", *WORDS, "--aspect", "bullying").out
+    assert figures(analyze(reviews, model="words").to_dict()["effects"]) == figures(whole["effects"])
+
+
+def test_an_aspect_that_is_too_thin_does_not_stop_the_others(whystars, reviews):
+    Path("aspects.yaml").write_text(
+        "aspects:\n- {name: pests, contrast: mention, keywords: [cockroach]}\n"
+        "- {name: bullying, contrast: mention, keywords: [bully]}"
+    )
+    first, second = whystars("run", "reviews.csv", *WORDS, "--aspects", "aspects.yaml", "--json").json[
+        "effects"
+    ]
+    assert (first["aspect"], first["status"]) == ("bullying", "ok")
+    assert (second["status"], second["estimate"]) == ("not_estimable", None)
+    assert "only 0 reviews mention it" in second["reason"]
+
+
+def test_bad_input_exits_2_with_the_cause_and_leaves_earlier_results(whystars, reviews):
+    study = "sources: [{file: reviews.csv}]\nmodel: words\naspects: [{name: b, contrast: mention, keywords: bully}]\n"
+    Path("study.yaml").write_text(study)
+    report = whystars("run", "study.yaml", "--json").json["report"]
+    cases = [
+        ("", study, "empty"),
+        (reviews.drop(columns="rating").to_csv(index=False), study, "rating"),
+        (reviews.assign(rating=5).to_csv(index=False), study, "rating"),
+        (reviews.to_csv(index=False), study + "desing: entity", "Did you mean 'design'?"),
+        (reviews.to_csv(index=False), study + "design: entities", "'review'"),
+    ]
+    for content, settings, cause in cases:
+        Path("reviews.csv").write_text(content)
+        Path("study.yaml").write_text(settings)
+        failed = whystars("run", "study.yaml")
+        assert (failed.code, failed.out) == (2, "")
+        assert cause in failed.err.splitlines()[-1]
+    Path("study.yaml").write_text(study)
+    assert published(open_store(), load_study("study.yaml")).report == report
+    assert Path(report).is_file()
+
+
+def test_a_model_that_cannot_be_downloaded_exits_2_with_the_remedy(tmp_path, reviews):
+    offline = {**os.environ, "HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
+    command = [sys.executable, "-m", "causal_tasks", "run", "reviews.csv"]
+    failed = subprocess.run(command, cwd=tmp_path, env=offline, capture_output=True, text=True)
+    assert failed.returncode == 2
+    assert "--model words" in failed.stderr
+    assert "Traceback" not in failed.stderr
+
+
+def test_init_writes_a_study_that_loads_and_never_overwrites_one(whystars, reviews):
+    assert whystars("init", "reviews.csv", "--json").json["pack"] == "schools"
+    study = load_study("study.yaml")
+    assert (study.columns.rating, study.aspects[0].name) == ("rating", "bullying")
+    assert whystars("ingest", "study.yaml", "--json").json["accepted"] == 1500
+    assert whystars("init", "reviews.csv").code == 2
+
+
+def test_effect_prints_one_effect_with_its_segments(whystars, confounded):
+    confounded(3000).assign(side=lambda frame: frame["entity"] % 2).to_csv("table.csv", index=False)
+    command = [
+        "effect",
+        "table.csv",
+        "--treatment",
+        "t",
+        "--outcome",
+        "y",
+        "--covariates",
+        "x",
+        "--segments",
+        "side",
+    ]
+    effect = whystars(*command, "--json").json
+    assert effect["ci_low"] < 0.5 < effect["ci_high"] < effect["naive"]
+    assert [(part["column"], part["value"]) for part in effect["segments"]] == [("side", "0"), ("side", "1")]
+    assert "side = 1" in whystars(*command).out
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "causal_tasks", "--help"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert not {"torch", "pandas", "numpy", "mlflow", "great_expectations", "duckdb"} & set(loaded)

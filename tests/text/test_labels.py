@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from causal_tasks.study import Aspect
+from causal_tasks.text.coverage import best_pack
+from causal_tasks.text.distil import LEAST_BUDGET, distil_tone
+from causal_tasks.text.labels import label_reviews
+from causal_tasks.text.mentions import find_keywords, stem_texts
+
+
+def found(texts, *keyword_lists):
+    aspects = [Aspect(name=str(place), keywords=words) for place, words in enumerate(keyword_lists)]
+    return find_keywords(stem_texts(texts), aspects).astype(int).tolist()
+
+
+def test_keywords_match_inflections_and_never_parts_of_words():
+    assert found(["She was BULLIED", "the bully's gang", "a bulletin", ""], ["bully"]) == [[1], [1], [0], [0]]
+
+
+def test_a_phrase_needs_its_words_together_in_one_text():
+    texts = ["the wait-staff", "staff wait", "a long wait", "staff were kind"]
+    assert found(texts, ["wait staff"]) == [[1], [0], [0], [0]]
+
+
+def test_a_phrase_claims_its_words_from_other_aspects():
+    assert found(["the wine list", "a list"], ["wine list"], ["list"]) == [[1, 0], [0, 1]]
+
+
+def test_keywords_are_plain_text_and_accents_do_not_matter():
+    assert found(["nice decor", "anything"], ["décor", "a.*"]) == [[1], [0]]
+
+
+def test_a_review_that_praises_and_faults_an_aspect_is_mixed():
+    clauses = pd.DataFrame({"review": [0, 1, 2, 2, 3]})
+    mentions = np.array([[1, 0], [1, 1], [1, 0], [1, 0], [0, 0]], dtype=bool)
+    aspects = [Aspect(name="a", keywords=["a"]), Aspect(name="b", contrast="mention", keywords=["b"])]
+    labels = label_reviews(clauses, mentions, np.array([0.9, -0.9, 0.9, -0.9, 0.9]), aspects)
+    assert labels.to_numpy().tolist() == [
+        [0, 0, "positive"],
+        [1, 0, "negative"],
+        [1, 1, "mentioned"],
+        [2, 0, "mixed"],
+    ]
+
+
+def test_the_student_matches_the_judge_within_the_budget():
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(20_000, 16))
+    truth, asked = np.tanh(vectors[:, 0] + random.normal(0, 0.2, 20_000)), []
+
+    def judge(rows):
+        asked.extend(rows)
+        return truth[rows]
+
+    tone = distil_tone(random.permutation(20_000), vectors, np.ones(20_000, dtype=bool), judge)
+    assert len(asked) == len(set(asked)) == LEAST_BUDGET
+    # The student alone would get about 94%, so this needs the doubtful clauses to reach the judge.
+    assert np.mean(np.sign(tone) == np.sign(truth)) > 0.975
+
+
+@pytest.mark.parametrize("reviews", [200, 3000])
+def test_school_reviews_get_the_schools_pack(by_school, reviews):
+    assert best_pack(by_school.reviews["text"][:reviews])[0] == "schools"
