@@ -2,6 +2,7 @@
 
 import tempfile
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,7 +26,7 @@ def main() -> None:
     texts, name = corpus.texts["text"].tolist(), Study(name="defaults").encoder
     folder, _ = locate(name)
     half = SentenceTransformer(str(folder), model_kwargs={"dtype": hardware().dtype})
-    encoders = {
+    encoders: dict[str, Any] = {
         "sentence-transformers, defaults": SentenceTransformer(str(folder)).encode,
         f"sentence-transformers, {hardware().precision}": partial(
             half.encode, batch_size=1024 if torch.cuda.is_available() else 128

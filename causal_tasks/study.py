@@ -42,12 +42,12 @@ class Study(Section):
     covariates: Names = ()
     segments: Names = ()
     schedule: str | None = "0 2 * * *"
-    aspects: tuple[Aspect, ...] = Field((), max_length=MAX_ASPECTS)
+    aspects: tuple[Aspect, ...] = Field(default=(), max_length=MAX_ASPECTS)
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     sentiment: str | None = None
     languages: Names = ("en",)
-    alpha: float = Field(0.5, gt=0, le=100)
-    seed: int = Field(0, ge=0, lt=2**31)
+    alpha: float = Field(default=0.5, gt=0, le=100)
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
     @model_validator(mode="after")
     def _distinct_aspects(self) -> Self:

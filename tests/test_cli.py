@@ -53,7 +53,8 @@ def test_an_aspect_that_is_too_thin_does_not_stop_the_others(whystars, reviews):
 
 
 def test_bad_input_exits_2_with_the_cause_and_leaves_earlier_results(whystars, reviews):
-    study = "sources: [{file: reviews.csv}]\nmodel: words\naspects: [{name: b, contrast: mention, keywords: bully}]\n"
+    study = "sources: [{file: reviews.csv}]\nmodel: words\n"
+    study += "aspects: [{name: b, contrast: mention, keywords: bully}]\n"
     Path("study.yaml").write_text(study)
     report = whystars("run", "study.yaml", "--json").json["report"]
     cases = [

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from causal_tasks.study import Study
 
 MANIFEST = "manifest.json"
 
-Content = bytes | pd.DataFrame | dict[str, np.ndarray]
+Content: TypeAlias = bytes | pd.DataFrame | dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def label(job: Job) -> Artifact:
         found = find_keywords(stem_texts(corpus.texts["text"]), aspects)
         vectors = None if model == LEXICON else load_vectors(job, corpus.texts["key"].to_numpy())
         polar = [aspect.contrast == "polarity" for aspect in aspects]
-        tone = tone_of(job.store, model, corpus.texts, vectors, wanted=found[:, polar].any(1))
+        tone = tone_of(job.store, model, corpus.texts, vectors, wanted=found[:, polar].sum(1) > 0)
         rows = corpus.clauses["row"].to_numpy()
         labels = label_reviews(corpus.clauses, found[rows], tone[rows], aspects)
         mentions = np.bincount(labels["aspect"], minlength=len(aspects))

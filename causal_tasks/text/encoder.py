@@ -16,7 +16,7 @@ def pool(states: torch.Tensor) -> torch.Tensor:
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
-        self.reader = Reader(folder, "AutoModel")
+        self.reader = Reader(folder, "encode")
 
     def __call__(self, texts: Sequence[str], progress: Callable[[int], object] | None = None) -> np.ndarray:
         """One float16 row for each text."""

@@ -15,6 +15,11 @@ from causal_tasks.errors import InputError
 
 MAX_TOKENS = 256
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+_TASKS = {
+    "encode": "MODEL_MAPPING",
+    "classify": "MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING",
+    "answer": "MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING",
+}
 _CPU_TOKEN_BUDGET = 2_048
 _GPU_TOKEN_BUDGET = 65_536
 
@@ -75,16 +80,24 @@ def read_config(folder: Path) -> dict[str, Any]:
         ) from error
 
 
-def load(folder: Path, kind: str, **options: Any) -> tuple[Any, Any]:
-    """The tokenizer and the model in `folder`, through the transformers class named `kind`."""
+def load(folder: Path, task: str, dtype: torch.dtype, **options: Any) -> tuple[Any, Any]:
+    """The tokenizer and the model in `folder`, with the head for a task in `_TASKS`."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "true")
     import transformers
+    from safetensors import safe_open
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        model = getattr(transformers, kind).from_pretrained(folder, use_safetensors=True, **options)
+        config = transformers.AutoConfig.from_pretrained(folder)
+        # A tensor at a time: mapping the file would hold every weight in full precision beside its copy.
+        weights: dict[str, torch.Tensor] = {}
+        for path in sorted(folder.glob(_FILES[-1])) or [folder / "model.safetensors"]:
+            with safe_open(path, "pt", backend="pread") as file:
+                weights |= {name: file.get_tensor(name).to(dtype) for name in file.offset_keys()}
+        kind = getattr(transformers, _TASKS[task])[type(config)]
+        model = kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype, **options)
     except Exception as error:  # As above: no common base class.
         raise InputError(
             f"Cannot load the model in {folder}: {str(error).splitlines()[0]} "
@@ -96,12 +109,12 @@ def load(folder: Path, kind: str, **options: Any) -> tuple[Any, Any]:
 class Reader:
     """A pretrained model set up for inference."""
 
-    def __init__(self, folder: Path, kind: str) -> None:
+    def __init__(self, folder: Path, task: str) -> None:
         self.hardware = hardware()
         on_cpu = self.hardware.device.type == "cpu"
         # At the length of a clause, plain matrix products beat the CPU's fused attention.
         options = {"attn_implementation": "eager"} if on_cpu else {}
-        self.tokenizer, model = load(folder, kind, dtype=self.hardware.dtype, **options)
+        self.tokenizer, model = load(folder, task, self.hardware.dtype, **options)
         self.model = model.to(self.hardware.device).requires_grad_(False)
         self.tokenizer.backend_tokenizer.no_padding()
         self.tokenizer.backend_tokenizer.enable_truncation(MAX_TOKENS)

@@ -28,8 +28,7 @@ class Judge:
         from causal_tasks.text.pretrained import Reader, read_config
 
         self._prompted = bool(read_config(folder).get("is_encoder_decoder"))
-        kind = "AutoModelForSeq2SeqLM" if self._prompted else "AutoModelForSequenceClassification"
-        self._reader = Reader(folder, kind)
+        self._reader = Reader(folder, "answer" if self._prompted else "classify")
         if self._prompted:
             self._answers = self._reader.tokenizer(
                 ["negative", "positive"], add_special_tokens=False
