@@ -11,9 +11,10 @@ from causal_tasks.bundle import PACKAGE
 from causal_tasks.errors import InputError, suggest
 from causal_tasks.section import Names, Section
 from causal_tasks.sources import Columns, Source
+from causal_tasks.tuning import Tuning
 
 Design = Literal["review", "entity"]
-Model = Literal["frozen", "words"]
+Model = Literal["frozen", "finetuned", "words"]
 Contrast = Literal["mention", "polarity"]
 
 PACKS = PACKAGE / "text" / "packs"
@@ -47,6 +48,7 @@ class Study(Section):
     sentiment: str | None = None
     languages: Names = ("en",)
     alpha: float = Field(default=0.5, gt=0, le=100)
+    tuning: Tuning = Tuning()
     seed: int = Field(default=0, ge=0, lt=2**31)
 
     @model_validator(mode="after")

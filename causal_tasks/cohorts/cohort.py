@@ -19,8 +19,8 @@ WITHIN_NOTE = (
 class Cohort:
     """`units` has unit, entity, key, cluster, fold, treatment and outcome; the other frames align with it.
 
-    `members` lists X: for each clause, the `position` of its unit (ascending) and its `row` among the
-    corpus's distinct texts.
+    `members` lists X: for each clause, the `position` of its unit (ascending), its `review` and
+    `sentence`, and its `row` among the corpus's distinct texts.
     """
 
     units: pd.DataFrame

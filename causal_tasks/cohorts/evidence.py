@@ -28,5 +28,7 @@ def sample_of(
         words=terms.words,
         tone=tone[used],
         vectors=vectors(texts["key"].to_numpy()[used]) if vectors else None,
+        review=cohort.members["review"].to_numpy(),
+        sentence=cohort.members["sentence"].to_numpy(),
     )
     return Sample(cohort.units, cohort.covariates, bags)

@@ -55,7 +55,7 @@ def draft_cohort(data: Labelled, index: int, study: Study) -> Draft:
         units,
         covariates,
         _fields(data.reviews, selection, study.segments),
-        left[["position", "row"]].reset_index(drop=True),
+        left.reset_index(drop=True),
         selection.steps,
         selection.population,
         polar if aspect.contrast == "polarity" else (f"{noun} do not mention it", f"{noun} mention it"),

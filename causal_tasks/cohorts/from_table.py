@@ -67,7 +67,7 @@ def draft_from_table(frame: pd.DataFrame, roles: Roles) -> tuple[Draft, Corpus]:
         units=table[["entity", "outcome"]].assign(treatment=table["treatment"].astype("int8"), key=keys),
         covariates=table.filter(regex="^field:"),
         segments=pd.DataFrame({name: table[f"field:{name}"] for name in roles.segments}, index=table.index),
-        members=corpus.clauses[["review", "row"]].rename(columns={"review": "position"}),
+        members=corpus.clauses.assign(position=corpus.clauses["review"]),
         steps=[Step("all rows", len(frame)), Step("with a treatment and an outcome", len(table))],
         population=len(table),
         arms=("rows are controls", "rows are treated"),

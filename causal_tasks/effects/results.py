@@ -45,10 +45,14 @@ class Explanation:
 
     g is the propensity, Q0 the outcome if not treated and Q1 the outcome if treated. Weights sum to 1
     within a list. `convergence_delta` is each head's attribution error as a share of what was attributed.
+    `divergence` is the Jensen-Shannon divergence, in bits, of Q0+ to Q1+ and of Q0- to Q1-. `attention`
+    lists the `tokens` and `spans` that CLS attends to after tuning and not before.
     """
 
     terms: dict[str, list[Term]]
     convergence_delta: dict[str, float] = field(default_factory=dict)
+    divergence: dict[str, float] = field(default_factory=dict)
+    attention: dict[str, list[Term]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

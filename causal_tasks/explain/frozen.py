@@ -13,7 +13,7 @@ from captum.attr import IntegratedGradients
 from torch import Tensor
 
 from causal_tasks.effects.results import Explanation
-from causal_tasks.explain.terms import six_lists
+from causal_tasks.explain.terms import explanation
 from causal_tasks.explain.tokens import STEPS, Tally, attribute_tokens
 from causal_tasks.models.data import HEADS, Bags, Sample
 from causal_tasks.models.frozen import FrozenNetwork
@@ -36,8 +36,8 @@ def explain_frozen(weights: dict[str, np.ndarray], sample: Sample, reader: Reade
     for number, head in enumerate(HEADS):
         chosen = pd.concat([_strongest(scored, head, sign) for sign in (1, -1)])
         tallies[head] = _score_words(network, sample, bags, reader, chosen, number)
-    return Explanation(
-        six_lists({head: tally.series for head, tally in tallies.items()}),
+    return explanation(
+        {head: tally.series for head, tally in tallies.items()},
         {head: tally.relative_error for head, tally in tallies.items()},
     )
 

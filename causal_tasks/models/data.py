@@ -1,6 +1,6 @@
 """What every model reads, and the one table that every model writes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +18,8 @@ class Bags:
 
     Unit i holds `rows[offsets[i]:offsets[i + 1]]`, which may be empty. Per clause, `terms` marks its
     words and word pairs, `tone` is its sentiment from -1 to 1, and `vectors` its sentence vector.
-    `words` spells the first terms, which are the single words.
+    `words` spells the first terms, which are the single words. `review` and `sentence` go with `rows`,
+    and number where each clause came from.
     """
 
     offsets: np.ndarray
@@ -28,6 +29,8 @@ class Bags:
     words: np.ndarray
     tone: np.ndarray
     vectors: np.ndarray | None = None
+    review: np.ndarray | None = None
+    sentence: np.ndarray | None = None
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -91,6 +94,15 @@ class Scores:
     logit: np.ndarray
     outcome_if_treated: np.ndarray
     outcome_if_untreated: np.ndarray
+
+
+@dataclass(frozen=True)
+class FirstStage:
+    """A model's predictions, the weights that explanations need, and its held-out losses by epoch."""
+
+    scores: Scores
+    weights: dict[str, np.ndarray] = field(default_factory=dict)
+    curves: dict[str, list[float]] = field(default_factory=dict)
 
 
 def prediction_table(sample: Sample, fits: dict[str, Scores]) -> pd.DataFrame:
