@@ -10,6 +10,8 @@ import torch
 from captum.attr import IntegratedGradients
 from torch import Tensor
 
+from causal_tasks.models.packing import word_at
+
 STEPS = 16
 TOKENS_AT_ONCE = 4_096
 
@@ -25,12 +27,20 @@ class Tally:
     def add(
         self, text: str, encoding: Any, attribution: Tensor, delta: float, total: float | None = None
     ) -> None:
-        """Given a `total`, it is shared among the words that push its way, in proportion to their push."""
+        words = [None if word is None else word_at(text, encoding, word) for word in encoding.word_ids]
+        self.add_words(words, attribution, delta, total)
+
+    def add_words(
+        self, spelled: list[str | None], attribution: Tensor, delta: float, total: float | None = None
+    ) -> None:
+        """`spelled` has each token's whole word, or None for a special token.
+
+        Given a `total`, it is shared among the words that push its way, in proportion to their push.
+        """
         words: dict[str, float] = defaultdict(float)
-        for word_id, value in zip(encoding.word_ids, attribution.tolist(), strict=True):
-            if word_id is not None:
-                start, end = encoding.word_to_chars(word_id)
-                words[text[start:end].strip().lower()] += value
+        for own, value in zip(spelled, attribution.tolist(), strict=True):
+            if own is not None:
+                words[own] += value
         if total is not None:
             push = {word: value for word, value in words.items() if value * total > 0}
             words = {word: total * value / sum(push.values()) for word, value in push.items()}
