@@ -181,8 +181,12 @@ class _Trainer:
         network.heads.start_from(
             self.treatment[learn], self.outcome[learn], torch.ones(1, len(learn), device=device)
         )
+        if device.type == "cpu":
+            # A batch touches few rows of the word table, and a new dense gradient each step is slow to map.
+            table = network.encoder.get_input_embeddings()
+            table.sparse, table.weight.grad = True, torch.zeros_like(table.weight)
         weights = list(network.encoder.parameters())
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [weight for weight in weights if weight.ndim > 1]},
             {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0},
             {"params": network.heads.parameters(), "lr": max(HEAD_LEARNING_RATE, recipe.learning_rate)},
@@ -217,7 +221,7 @@ class _Trainer:
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.schedule.step()
-        self.optimiser.zero_grad()
+        self.optimiser.zero_grad(set_to_none=False)
 
     def losses_on(self, units: np.ndarray) -> list[float]:
         """One value for each of `CURVES`."""
