@@ -39,6 +39,12 @@ def _day(text: str) -> date:
         raise argparse.ArgumentTypeError(f"'{text}' is not a date. Write it as YYYY-MM-DD") from None
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a count. Give a whole number from 1")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="whystars",
@@ -56,13 +62,13 @@ def _parser() -> argparse.ArgumentParser:
         return own
 
     def with_model(own: argparse.ArgumentParser) -> argparse.ArgumentParser:
-        own.add_argument("--model", help="frozen (default) or words")
+        own.add_argument("--model", help="frozen (default), finetuned or words")
         return own
 
     def with_study(own: argparse.ArgumentParser, past: bool = True) -> argparse.ArgumentParser:
         own.add_argument("study", metavar="STUDY.yaml|FILE", help="a study, or a file of reviews")
         own.add_argument("--aspects", metavar="PACK|FILE.yaml", help="default: the pack that fits best")
-        own.add_argument("--design", help="review (default) or entity")
+        own.add_argument("--design", help="review (default), entity or history")
         if past:
             own.add_argument("--as-of", type=_day, metavar="DATE", help="use the snapshot held on that day")
         return with_model(own)
@@ -81,6 +87,11 @@ def _parser() -> argparse.ArgumentParser:
     effect.add_argument("--covariates", metavar="A,B", help="columns to adjust for")
     effect.add_argument("--segments", metavar="A,B", help="columns to break the effect down by")
     effect.add_argument("--cluster", metavar="COL", help="rows that share this are not independent")
+
+    audit = with_study(
+        command("audit", "audit:audit", "Plant known effects in your reviews, and test for them")
+    )
+    audit.add_argument("--draws", type=_count, default=10, help="of each planting (default: %(default)s)")
 
     with_model(command("demo", "analysis:demo", "Run on simulated school reviews, beside the true effects"))
 

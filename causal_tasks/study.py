@@ -1,11 +1,13 @@
 """A study: what to read, which aspects to weigh, and how."""
 
 import re
+from datetime import date
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from causal_tasks.bundle import PACKAGE
 from causal_tasks.errors import InputError, suggest
@@ -13,7 +15,7 @@ from causal_tasks.section import Names, Section
 from causal_tasks.sources import Columns, Source
 from causal_tasks.tuning import Tuning
 
-Design = Literal["review", "entity"]
+Design = Literal["review", "entity", "history"]
 Model = Literal["frozen", "finetuned", "words"]
 Contrast = Literal["mention", "polarity"]
 
@@ -26,12 +28,36 @@ class Aspect(Section):
     name: str = Field(min_length=1, max_length=200)
     contrast: Contrast = "polarity"
     keywords: Names = ()
+    by_meaning: bool = True
+    column: str | None = None
 
     @model_validator(mode="after")
     def _can_be_found(self) -> Self:
-        if not self.keywords or not all(re.search(r"\w", word) for word in self.keywords):
-            raise ValueError(f"'{self.name}' needs keywords, each with a letter or a digit. List them")
+        if not (self.keywords or self.column) or not all(re.search(r"\w", word) for word in self.keywords):
+            raise ValueError(
+                f"'{self.name}' needs keywords, each with a letter or a digit, or a label column"
+            )
         return self
+
+
+class Window(Section):
+    """The dates to use, ends included. `peak_years` narrows each aspect to its busiest run of years."""
+
+    start: date | None = None
+    end: date | None = None
+    peak_years: int | None = Field(default=None, ge=1, le=100)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start and self.end and self.start > self.end:
+            raise ValueError("the window ends before it starts. Swap its dates")
+        return self
+
+
+def _alpha(value: Any) -> Any:
+    if value not in ("paper", "grid") and not (isinstance(value, int | float) and 0 < value <= 100):
+        raise ValueError(f"got {value!r}. Use a number above 0 and up to 100, or paper, or grid")
+    return value
 
 
 class Study(Section):
@@ -47,7 +73,13 @@ class Study(Section):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     sentiment: str | None = None
     languages: Names = ("en",)
-    alpha: float = Field(default=0.5, gt=0, le=100)
+    window: Window = Window()
+    standardise: str | None = None
+    subsample: int | None = Field(default=None, ge=60)
+    balanced: bool = False
+    trim: bool = True
+    alpha: Annotated[float | Literal["paper", "grid"], BeforeValidator(_alpha)] = 0.5
+    headline: Literal["second_stage", "calibrated"] = "second_stage"
     tuning: Tuning = Tuning()
     seed: int = Field(default=0, ge=0, lt=2**31)
 
@@ -56,6 +88,8 @@ class Study(Section):
         names = [aspect.name for aspect in self.aspects]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"the aspect '{twice[0]}' is listed twice. Rename or remove one")
+        if both := [aspect.column for aspect in self.aspects if aspect.column in self.adjusted]:
+            raise ValueError(f"'{both[0]}' holds an aspect's labels. Remove it from covariates and segments")
         return self
 
     @property
@@ -68,15 +102,21 @@ class Study(Section):
         return self.model != "words" or self.sentiment_model != "lexicon"
 
     @property
+    def adjusted(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.covariates + self.segments))
+
+    @property
     def fields(self) -> tuple[str, ...]:
         """The columns beyond the standard roles that a snapshot must keep."""
-        return tuple(dict.fromkeys(self.covariates + self.segments))
+        named = (*self.adjusted, self.standardise, *(aspect.column for aspect in self.aspects))
+        return tuple(dict.fromkeys(name for name in named if name))
 
 
 def pack_names() -> list[str]:
     return sorted(path.stem for path in PACKS.glob("*.yaml"))
 
 
+@cache
 def load_pack(name: str) -> tuple[Aspect, ...]:
     return build_study({"name": "pack", "aspects": name}).aspects
 

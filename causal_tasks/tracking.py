@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from mlflow.entities import Run
 
 RUN_TAG = "whystars.run"
+SEVERITIES = ("pass", "warn", "fail")
 MAX_PARAMETER_LENGTH = 6000
 MAX_NAME_LENGTH = 100
 
@@ -158,6 +159,9 @@ def _points(analysis: Analysis) -> Iterator[tuple[str, float, int]]:
 def _figures(effect: Effect) -> dict[str, float | None]:
     figures = {name: getattr(effect, name) for name in FIGURES}
     figures["estimable"] = float(effect.status == "ok")
+    figures |= {f"checks/{check.name}": float(SEVERITIES.index(check.status)) for check in effect.checks}
+    figures |= {f"calibration/{name}": found.expected_error for name, found in effect.calibration.items()}
+    figures["robustness_value"] = effect.sensitivity.robustness_value if effect.sensitivity else None
     for name, found in effect.estimators.items():
         figures |= {f"{_metric_name(name)}/{part}": value for part, value in asdict(found).items()}
     return figures | {

@@ -49,7 +49,7 @@ def nightly(study: Listing) -> DAG:
             StageOperator.partial(
                 task_id=stage, stage=stage, map_index_template="{{ task.aspect }}", **where
             ).expand(aspect=label.output)
-            for stage in ("train", "estimate", "explain")
+            for stage in ("train", "refit", "estimate", "explain")
         ]
         chain(
             ingest, once("validate"), once("encode"), label, *for_each_aspect, once("report"), once("publish")

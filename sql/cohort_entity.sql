@@ -7,9 +7,9 @@ WITH entities AS (
         min(review) AS unit,
         avg(rating ORDER BY review) AS outcome,
         count(*) FILTER (readable) AS readable,
-        count(label) AS mentions,
-        count(*) FILTER (label = 'positive') AS positive,
-        count(*) FILTER (label = 'negative') AS negative,
+        count(label) AS remarks,
+        count(*) FILTER (label IN ('mentioned', 'positive')) > 0 AS treatment,
+        count(*) FILTER (label = 'negative') > 0 AS faulted,
         list(review ORDER BY review) FILTER (readable) AS members
     FROM reviews
     LEFT JOIN labels USING (review)
@@ -20,12 +20,11 @@ SELECT
     unit,
     entity,
     outcome,
-    CASE $contrast WHEN 'mention' THEN mentions > 0 ELSE positive > 0 END AS treatment,
+    treatment,
     CASE
         WHEN readable < $min_reviews THEN 1
-        WHEN $contrast = 'mention' THEN NULL
-        WHEN mentions = 0 THEN 2
-        WHEN (positive > 0) = (negative > 0) THEN 3
+        WHEN $contrast = 'polarity' AND remarks = 0 THEN 2
+        WHEN $contrast = 'polarity' AND treatment = faulted THEN 3
     END AS excluded,
     members
 FROM entities

@@ -5,12 +5,11 @@ SELECT
     review AS unit,
     entity,
     rating AS outcome,
-    CASE $contrast WHEN 'mention' THEN label IS NOT NULL ELSE coalesce(label = 'positive', false) END AS treatment,
+    coalesce(label IN ('mentioned', 'positive'), false) AS treatment,
     CASE
         WHEN NOT readable THEN 1
-        WHEN $contrast = 'mention' THEN NULL
-        WHEN label IS NULL THEN 2
-        WHEN label = 'mixed' THEN 3
+        WHEN $contrast = 'polarity' AND label IS NULL THEN 2
+        WHEN label IN ('mixed', 'denied', 'unknown') THEN 3
     END AS excluded,
     [review] AS members
 FROM reviews

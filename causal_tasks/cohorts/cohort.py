@@ -1,12 +1,12 @@
 """A cohort: the units to compare, with everything that a model may know about them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from causal_tasks.cohorts.folds import MIN_ENTITIES, assign_clusters, require_size, require_spread
-from causal_tasks.effects.results import Step
+from causal_tasks.effects.results import Effect, Step
 from causal_tasks.errors import NotEstimable
 
 WITHIN_NOTE = (
@@ -34,6 +34,7 @@ class Cohort:
 class Draft:
     """The units that a design found, before it is known whether they are enough.
 
+    `affected` is the share of eligible units with the complaint or the mention.
     `arms` completes "only 7 ..." for the controls and for the treated.
     """
 
@@ -42,18 +43,33 @@ class Draft:
     segments: pd.DataFrame
     members: pd.DataFrame
     steps: list[Step]
-    population: int
+    affected: float | None
     arms: tuple[str, str]
     remedy: str
 
     def keep(self, mask: np.ndarray, rule: str) -> "Draft":
         members = self.members[mask[self.members["position"]]]
         members = members.assign(position=(np.cumsum(mask) - 1)[members["position"]]).reset_index(drop=True)
-        frames = [
-            frame[mask].reset_index(drop=True) for frame in (self.units, self.covariates, self.segments)
-        ]
-        steps = [*self.steps, Step(rule, int(mask.sum()))]
-        return Draft(frames[0], frames[1], frames[2], members, steps, self.population, self.arms, self.remedy)
+        frames = {
+            name: getattr(self, name)[mask].reset_index(drop=True)
+            for name in ("units", "covariates", "segments")
+        }
+        return replace(self, **frames, members=members, steps=[*self.steps, Step(rule, int(mask.sum()))])
+
+    def blank(self, aspect: str, contrast: str | None = None) -> Effect:
+        """The result as it stands before anything is estimated."""
+        treated = int(self.units["treatment"].sum())
+        controls = len(self.units) - treated
+        return Effect(
+            aspect,
+            "not_estimable",
+            None,
+            contrast,
+            treated,
+            controls,
+            cohort=self.steps,
+            affected=self.affected,
+        )
 
 
 def finish(draft: Draft, seed: int) -> Cohort:

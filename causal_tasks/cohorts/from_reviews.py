@@ -1,127 +1,96 @@
 """One aspect's cohort, drafted from labelled reviews."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from causal_tasks.cohorts import protocol
+from causal_tasks.cohorts.adjustment import field_values, other_aspects
 from causal_tasks.cohorts.cohort import Draft
-from causal_tasks.cohorts.designs import DESIGNS, MIN_WORDS, Selection, select_units
+from causal_tasks.cohorts.designs import DESIGNS, MIN_WORDS, select_units
 from causal_tasks.cohorts.remainder import trim_controls
-from causal_tasks.study import Aspect, Study
-from causal_tasks.text.corpus import Corpus
+from causal_tasks.study import Study
+from causal_tasks.text.labelled import Labelled
 
 
-@dataclass(frozen=True)
-class Labelled:
-    """Reviews in their canonical order, with what the labeller found in them.
-
-    `reviews` has entity, date, rating, readable, key and the study's typed fields. `mentions` is
-    (clauses, aspects), `tone` is per distinct text, and `labels` is from `label_reviews`.
-    """
-
-    reviews: pd.DataFrame
-    corpus: Corpus
-    aspects: tuple[Aspect, ...]
-    mentions: np.ndarray
-    tone: np.ndarray
-    labels: pd.DataFrame
-
-
-def draft_cohort(data: Labelled, index: int, study: Study) -> Draft:
-    aspect = data.aspects[index]
-    labels = data.labels[data.labels["aspect"] == index]
-    selection = select_units(study.design, aspect.contrast, data.reviews, labels)
+def draft_cohort(data: Labelled, index: int, study: Study, others_only: bool = False) -> Draft:
+    """`study.window` must have its dates. `others_only` takes the mentioners' ratings out of the outcome."""
+    polar = data.aspects[index].contrast == "polarity"
+    within = protocol.in_window(data.reviews["date"], study.window)
+    selection = select_units(
+        study.design, data.aspects[index].contrast, data.reviews, data.labels_of(index), within, others_only
+    )
     units = selection.units.assign(key=data.reviews["key"].to_numpy()[selection.units["unit"]])
+    treatment = units["treatment"].to_numpy()
 
     clauses = data.corpus.clauses.assign(position=selection.owner[data.corpus.clauses["review"]])
     clauses = clauses[clauses["position"] >= 0].sort_values("position", kind="stable")
-    removed, pieces = _remove_aspect(data, index, clauses, units["treatment"].to_numpy(), study)
+    removed, length = _remove_aspect(data, index, clauses, treatment, study)
     left = clauses[~removed]
 
     # Segments are adjusted for too, or the effect within one would not be right.
-    covariates = _fields(data.reviews, selection, study.fields).add_prefix("field:")
-    # One count only: with both, their difference would be the treatment.
-    by_clause = study.design == "review" and aspect.contrast == "polarity"
-    covariates["length"] = np.log1p(
-        np.bincount(left["position"], minlength=len(units)) if by_clause else pieces
-    )
+    fields = field_values(data.reviews, selection.owner, len(units), study.adjusted)
     # A clause on two aspects leaves X, but still shows what was said of the other one.
-    covariates = covariates.assign(**_other_aspects(data, index, clauses if by_clause else left, len(units)))
-
+    shown = clauses if polar and study.design == "review" else left
+    others = other_aspects(data, None if study.design == "history" else index, shown, len(units))
     noun = DESIGNS[study.design].units
-    polar = (f"{noun} are negative", f"{noun} are positive")
     draft = Draft(
         units,
-        covariates,
-        _fields(data.reviews, selection, study.segments),
+        selection.covariates.join(fields.add_prefix("field:")).assign(length=np.log1p(length), **others),
+        fields[list(dict.fromkeys(study.segments))],
         left.reset_index(drop=True),
         selection.steps,
-        selection.population,
-        polar if aspect.contrast == "polarity" else (f"{noun} do not mention it", f"{noun} mention it"),
-        "Add keywords or more reviews."
-        if study.design == "review"
+        affected=float((treatment == (0 if polar else 1)).sum() / max(len(selection.eligible), 1)),
+        arms=(f"{noun} are negative", f"{noun} are positive")
+        if polar
+        else (f"{noun} do not mention it", f"{noun} mention it"),
+        remedy="Add keywords or more reviews."
+        if noun == "reviews"
         else "Add keywords, or use --design review.",
     )
-    if by_clause:
-        return draft
-    words = data.corpus.texts["text"].str.count(" ").to_numpy()[left["row"]] + 1
-    words_left = np.bincount(left["position"], words, minlength=len(units))
-    if study.design == "review":
-        return draft.keep(words_left > 0, "with other text left")
-    return draft.keep(words_left >= MIN_WORDS, f"with at least {MIN_WORDS} words of other text")
+    draft = _with_enough_text(draft, data, study.design, polar)
+    if study.standardise:
+        group = data.reviews[f"field:{study.standardise}"]
+        draft = protocol.standardised(draft, selection.eligible, group, study.standardise)
+    if not within.all():
+        draft = replace(draft, remedy=f"{draft.remedy} Or widen the window.")
+    return protocol.subsampled(draft, study.subsample, study.balanced, study.seed)
 
 
 def _remove_aspect(
     data: Labelled, index: int, clauses: pd.DataFrame, treatment: np.ndarray, study: Study
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Which clauses leave X, and how many pieces each unit had. Text leaves in whole pieces."""
-    mention = data.aspects[index].contrast == "mention"
-    level = "review" if study.design != "review" else "sentence" if mention else None
-    _, first, piece = np.unique(
-        clauses[level] if level else clauses.index, return_index=True, return_inverse=True
-    )
-    removed = np.bincount(piece, data.mentions[clauses.index, index], minlength=len(first)) > 0
+    """Which clauses leave X, and the one count of each unit's length that a model may have.
+
+    Text leaves in whole pieces. Given both the pieces in all and those left, a model would have the
+    treatment as their difference.
+    """
+    mention, by_review = data.aspects[index].contrast == "mention", study.design == "review"
+    level = clauses["review"] if not by_review else clauses["sentence"] if mention else clauses.index
+    _, first, piece = np.unique(level, return_index=True, return_inverse=True)
     heads = clauses.iloc[first]
     unit = heads["position"].to_numpy()
-    if mention:
+    # Earlier text comes before the treatment, so all of it stays.
+    own = data.mentions[clauses.index, index] & (study.design != "history")
+    if study.design == "entity":
+        own |= clauses["review"].isin(data.labels_of(index).query("label != 'unknown'")["review"]).to_numpy()
+    removed = np.bincount(piece, own, minlength=len(first)) > 0
+    if trimmed := mention and study.trim:
         keys = (
             data.reviews["key"].to_numpy()[heads["review"]]
             ^ data.corpus.texts["key"].to_numpy()[heads["row"]]
         )
         removed = trim_controls(unit, removed, keys, treatment, study.seed)
-    return removed[piece], np.bincount(unit, minlength=len(treatment))
+    counted = unit[~removed] if by_review and not trimmed else unit
+    return removed[piece], np.bincount(counted, minlength=len(treatment))
 
 
-def _other_aspects(data: Labelled, index: int, clauses: pd.DataFrame, units: int) -> dict[str, np.ndarray]:
-    """For each other aspect, whether these clauses mention it and their mean tone, which is 0 if not."""
-    columns = {}
-    position, tone = clauses["position"].to_numpy(), data.tone[clauses["row"]]
-    for other, aspect in enumerate(data.aspects):
-        if other != index:
-            found = data.mentions[clauses.index, other]
-            count = np.bincount(position[found], minlength=units)
-            columns[f"mentions:{aspect.name}"] = (count > 0).astype(float)
-            columns[f"tone:{aspect.name}"] = np.bincount(position[found], tone[found], units) / np.maximum(
-                count, 1
-            )
-    return columns
-
-
-def _fields(reviews: pd.DataFrame, selection: Selection, names: tuple[str, ...]) -> pd.DataFrame:
-    """Each unit's value of the named fields: the mean of a number, and the commonest of anything else."""
-    owned = selection.owner >= 0
-    index = pd.RangeIndex(len(selection.units))
-    columns = {}
-    for name in names:
-        values = pd.DataFrame(
-            {"unit": selection.owner[owned], "value": reviews[f"field:{name}"][owned].array}
-        )
-        if pd.api.types.is_numeric_dtype(values["value"]):
-            columns[name] = values.groupby("unit")["value"].mean().reindex(index)
-        else:
-            counts = values.groupby(["unit", "value"]).size().sort_values(ascending=False, kind="stable")
-            columns[name] = (
-                counts.reset_index().drop_duplicates("unit").set_index("unit")["value"].reindex(index)
-            )
-    return pd.DataFrame(columns, index=index)
+def _with_enough_text(draft: Draft, data: Labelled, design: str, polar: bool) -> Draft:
+    if design == "history" or (design == "review" and polar):
+        return draft
+    words = data.corpus.texts["text"].iloc[draft.members["row"]].str.count(" ").to_numpy() + 1
+    left = np.bincount(draft.members["position"], words, minlength=len(draft.units))
+    if design == "review":
+        return draft.keep(left > 0, "with other text left")
+    return draft.keep(left >= MIN_WORDS, f"with at least {MIN_WORDS} words of other text")

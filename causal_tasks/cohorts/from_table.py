@@ -69,7 +69,7 @@ def draft_from_table(frame: pd.DataFrame, roles: Roles) -> tuple[Draft, Corpus]:
         segments=pd.DataFrame({name: table[f"field:{name}"] for name in roles.segments}, index=table.index),
         members=corpus.clauses.assign(position=corpus.clauses["review"]),
         steps=[Step("all rows", len(frame)), Step("with a treatment and an outcome", len(table))],
-        population=len(table),
+        affected=None,
         arms=("rows are controls", "rows are treated"),
         remedy="Add rows.",
     )

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from causal_tasks.effects.results import Estimate
 
@@ -63,7 +63,8 @@ def interval(estimate: float, influence: np.ndarray, cluster: np.ndarray) -> Est
     sizes = np.bincount(cluster, influence != 0)
     freedom = max(sizes.sum() ** 2 / max(np.square(sizes).sum(), 1) - 1, 1)
     margin = float(stdtrit(freedom, 0.975)) * error
-    return Estimate(float(estimate), error, float(estimate - margin), float(estimate + margin))
+    p_value = float(2 * stdtr(freedom, -abs(estimate) / error)) if error else float(estimate == 0)
+    return Estimate(float(estimate), error, float(estimate - margin), float(estimate + margin), p_value)
 
 
 def average(scores: np.ndarray, cluster: np.ndarray, weights: np.ndarray | None = None) -> Estimate:
@@ -117,3 +118,10 @@ def atc(fit: Predictions) -> Estimate:
     """The doubly robust effect on the controls."""
     scores = (1 - fit.propensity) * fit.signed_weight * (fit.outcome - fit.if_treated)
     return average(scores, fit.cluster, 1 - fit.treatment)
+
+
+def overlap_weighted(fit: Predictions) -> Estimate:
+    """The effect weighted by g(1 - g), which favours the units that could have gone either way."""
+    surprise = fit.treatment - fit.propensity
+    expected = fit.propensity * fit.if_treated + (1 - fit.propensity) * fit.if_untreated
+    return average(surprise * (fit.outcome - expected), fit.cluster, surprise**2)

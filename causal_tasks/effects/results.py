@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+Status = Literal["pass", "warn", "fail"]
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -12,6 +14,79 @@ class Estimate:
     std_error: float | None = None
     ci_low: float | None = None
     ci_high: float | None = None
+    p_value: float | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A refit that stands beside an effect, or the `reason` why there is none."""
+
+    meaning: str
+    estimate: float | None = None
+    std_error: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    naive: float | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """Where a hidden confounder of the given `strength` could put the effect, without and with noise.
+
+    The robustness values are the strengths that would take the estimate, or its one-sided 95% bound, to zero.
+    """
+
+    strength: float
+    low: float
+    high: float
+    ci_low: float
+    ci_high: float
+    robustness_value: float
+    robustness_value_ci: float
+
+
+@dataclass(frozen=True)
+class Bin:
+    """The units whose propensity is in the tenth from `start`: its mean, and the share treated."""
+
+    start: float
+    units: int
+    predicted: float
+    observed: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    expected_error: float
+    overlap: float
+    curve: list[Bin]
+
+
+@dataclass(frozen=True)
+class AlphaFit:
+    alpha: float
+    held_out_loss: float
+    estimate: float
+    ci_low: float | None
+    ci_high: float | None
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`audited` is the date of the audit whose checks it includes."""
+
+    level: Literal["solid", "tentative", "unclear", "unreliable"]
+    sentence: str
+    audited: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,7 +135,8 @@ class Effect:
     """One aspect's result. The headline `estimate` is AIPW on the second stage's predictions.
 
     `estimators` holds the first stage's naive, q_only, ipw, aipw, ipw_calibrated and aipw_calibrated.
-    `stars_at_stake` is the average rating gained if no unit had the complaint (or the mention).
+    `stars_at_stake` is the average rating gained if no unit had the complaint (or the mention),
+    and `affected` the share of units that have it. `calibration` describes each fit's propensity.
     `training` holds curves by epoch, such as `validation_loss`.
     """
 
@@ -77,12 +153,27 @@ class Effect:
     ci_high: float | None = None
     segments: list[Segment] = field(default_factory=list)
     stars_at_stake: float | None = None
+    affected: float | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    verdict: Verdict | None = None
+    checks: list[Check] = field(default_factory=list)
+    sensitivity: Sensitivity | None = None
+    comparisons: dict[str, Comparison] = field(default_factory=dict)
+    calibration: dict[str, Calibration] = field(default_factory=dict)
+    alphas: list[AlphaFit] = field(default_factory=list)
     estimators: dict[str, Estimate] = field(default_factory=dict)
     diagnostics: dict[str, float] = field(default_factory=dict)
     training: dict[str, list[float]] = field(default_factory=dict)
     cohort: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     explanation: Explanation | None = None
+
+    @property
+    def baseline(self) -> float | None:
+        """What a meaningless aspect gets in the same design."""
+        found = (self.comparisons.get(name) for name in ("same_ratings", "any_remark", "placebo"))
+        return next((each.estimate for each in found if each), None)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -110,6 +201,7 @@ class Analysis:
     notes: list[str] = field(default_factory=list)
     report: str | None = None
     encoded: int = 0
+    unit: str = "stars"
 
     def effect(self, aspect: str) -> Effect:
         return {effect.aspect: effect for effect in self.effects}[aspect]

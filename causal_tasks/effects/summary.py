@@ -1,57 +1,101 @@
 """From the prediction table to one aspect's result."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causal_tasks.effects import estimators, overlap
+from causal_tasks.effects import checks, estimators, overlap
+from causal_tasks.effects.balance import worst_imbalance
+from causal_tasks.effects.calibration import calibration
 from causal_tasks.effects.estimators import Predictions
-from causal_tasks.effects.results import Effect
+from causal_tasks.effects.results import AlphaFit, Effect
 from causal_tasks.effects.segments import segment_effects
+from causal_tasks.effects.sensitivity import sensitivity
+from causal_tasks.errors import NotEstimable
 
 
-def summarise(effect: Effect, table: pd.DataFrame, segments: pd.DataFrame) -> Effect:
-    """`effect` with its figures filled in. Raises NotEstimable when the arms do not overlap."""
-    raw, calibrated, final = (Predictions.of(table, fit) for fit in ("raw", "calibrated", "second_stage"))
-    overlap.require_overlap(final)
-    naive, headline = estimators.naive(final), estimators.aipw(final)
-    return replace(
+def summarise(
+    effect: Effect,
+    table: pd.DataFrame,
+    traits: pd.DataFrame,
+    segments: pd.DataFrame,
+    training: dict[str, Any],
+    headline: str = "second_stage",
+) -> Effect:
+    """`effect` with its figures and checks, or with a reason if the arms do not overlap.
+
+    `table`, `traits` and `training` are a fit's predictions, traits and summary.
+    """
+    fits = {name: Predictions.of(table, name) for name in ("raw", "calibrated", "second_stage")}
+    final = fits[headline]
+    try:
+        # By the best propensity there is: a weak one would hide a lack of overlap.
+        overlap.require_overlap(fits["second_stage"])
+    except NotEstimable as reason:
+        leaks = f" These words give it away: {', '.join(training['leaking_words'])}."
+        return replace(effect, reason=f"{reason}{leaks if training['leaking_words'] else ''}")
+    found, bounds = estimators.aipw(final), sensitivity(final)
+    others = {
+        "naive": estimators.naive(final),
+        "q_only": estimators.q_only(fits["raw"]),
+        "ipw": estimators.ipw(fits["raw"]),
+        "aipw": estimators.aipw(fits["raw"]),
+        "ipw_calibrated": estimators.ipw(fits["calibrated"]),
+        "aipw_calibrated": estimators.aipw(fits["calibrated"]),
+        "att": estimators.att(final),
+        "atc": estimators.atc(final),
+        "overlap_weighted": estimators.overlap_weighted(final),
+    }
+    gain = others["atc"].estimate if effect.contrast == "polarity" else -others["att"].estimate
+    effect = replace(
         effect,
         status="ok",
-        naive=naive.estimate,
-        estimate=headline.estimate,
-        std_error=headline.std_error,
-        ci_low=headline.ci_low,
-        ci_high=headline.ci_high,
+        naive=others["naive"].estimate,
+        estimate=found.estimate,
+        std_error=found.std_error,
+        ci_low=found.ci_low,
+        ci_high=found.ci_high,
+        p_value=found.p_value,
+        stars_at_stake=None if effect.affected is None else effect.affected * gain,
         segments=segment_effects(final, segments),
-        estimators={
-            "naive": naive,
-            "q_only": estimators.q_only(raw),
-            "ipw": estimators.ipw(raw),
-            "aipw": estimators.aipw(raw),
-            "ipw_calibrated": estimators.ipw(calibrated),
-            "aipw_calibrated": estimators.aipw(calibrated),
-            "att": estimators.att(final),
-            "atc": estimators.atc(final),
-        },
-        diagnostics={
-            "clusters": float(final.cluster.max() + 1),
-            "overlap": overlap.overlap(final),
-            "relative_overlap": overlap.relative_overlap(final),
-            "effective_treated": overlap.effective_size(final, 1),
-            "effective_control": overlap.effective_size(final, 0),
-            "treatment_accuracy": float(np.mean((final.unbounded > 0.5) == final.treatment)),
-            "outcome_rmse": float(np.sqrt(np.mean(final.residual**2))),
-        },
+        estimators=others,
+        sensitivity=bounds,
+        calibration={name: calibration(fit) for name, fit in fits.items()},
+        alphas=_alphas(table, training, headline),
+        diagnostics={**_diagnostics(final), "temperature": training["temperature"]},
+        training=training["curves"],
     )
+    found_checks = [
+        *checks.overlap_checks(final),
+        checks.balance_check(worst_imbalance(final, traits)),
+        checks.leakage_check(training["leaking_words"], training["leaking_share"]),
+        checks.confounding_check(effect, bounds),
+    ]
+    return replace(effect, checks=found_checks)
 
 
-def stars_at_stake(effect: Effect, population: int) -> float:
-    """The average rating gained, over `population` units, if none had the complaint or the mention."""
-    if effect.contrast == "polarity":
-        return effect.n_control / population * effect.estimators["atc"].estimate
-    return -effect.n_treated / population * effect.estimators["att"].estimate
+def _alphas(table: pd.DataFrame, training: dict[str, Any], headline: str) -> list[AlphaFit]:
+    tried = []
+    for alpha, loss in training["alphas"]:
+        chosen = alpha == training["alpha"]
+        found = estimators.aipw(Predictions.of(table, headline if chosen else f"{headline}@{alpha}"))
+        tried.append(AlphaFit(alpha, loss, found.estimate, found.ci_low, found.ci_high, chosen))
+    return tried
+
+
+def _diagnostics(fit: Predictions) -> dict[str, float]:
+    return {
+        "clusters": float(fit.cluster.max() + 1),
+        "overlap": overlap.overlap(fit),
+        "relative_overlap": overlap.relative_overlap(fit),
+        "effective_treated": overlap.effective_size(fit, 1),
+        "effective_control": overlap.effective_size(fit, 0),
+        "treatment_accuracy": float(np.mean((fit.unbounded > 0.5) == fit.treatment)),
+        "outcome_rmse": float(np.sqrt(np.mean(fit.residual**2))),
+        "outcome_sd": float(fit.outcome.std()),
+    }
 
 
 def ranked(effects: list[Effect]) -> list[Effect]:

@@ -36,6 +36,22 @@ class Bags:
     def sizes(self) -> np.ndarray:
         return np.diff(self.offsets)
 
+    def reduce(self, way: np.ufunc, values: np.ndarray) -> np.ndarray:
+        """`way` over each bag's `values`, which go with `rows`. An empty bag gives zero."""
+        filled = self.sizes > 0
+        reduced = np.zeros((len(filled), *values.shape[1:]))
+        reduced[filled] = way.reduceat(values, self.offsets[:-1][filled])
+        return reduced
+
+    @cached_property
+    def tones(self) -> pd.DataFrame:
+        """The mean, lowest and highest sentiment in each bag."""
+        total, lowest, highest = (
+            self.reduce(way, self.tone[self.rows]) for way in (np.add, np.minimum, np.maximum)
+        )
+        mean = total / np.maximum(self.sizes, 1)
+        return pd.DataFrame({"mean tone": mean, "lowest tone": lowest, "highest tone": highest})
+
     @cached_property
     def membership(self) -> sparse.csr_array:
         """(units, clauses) counts."""

@@ -1,44 +1,71 @@
 """From a sample to the table of out-of-fold predictions. A pure function: refits call it too."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from causal_tasks.models.alpha import choose_alpha, held_out_loss
+from causal_tasks.models.averages import fit_averages
 from causal_tasks.models.calibration import calibrate
 from causal_tasks.models.covariates import has_rare_levels
-from causal_tasks.models.data import Sample, prediction_table
+from causal_tasks.models.data import FirstStage, Sample, Scores, prediction_table
+from causal_tasks.models.leakage import leaking_words
 from causal_tasks.models.second_stage import fit_second_stage
 from causal_tasks.models.words import fit_words
+
+Network = Callable[[Sample, float], FirstStage]
 
 
 @dataclass(frozen=True)
 class Fit:
-    """`predictions` holds the fits raw, calibrated and second_stage. `weights` is what explanations need."""
+    """`predictions` holds the fits raw, calibrated and second_stage, and the last two for other alphas.
+
+    `traits` are what the arms should be balanced on, `weights` is what explanations need, and `summary`
+    holds plain values: the temperature, the curves, the alphas tried and any leaking words.
+    """
 
     predictions: pd.DataFrame
-    temperature: float
+    traits: pd.DataFrame
     weights: dict[str, np.ndarray]
-    curves: dict[str, list[float]] = field(default_factory=dict)
+    summary: dict[str, Any]
 
 
-def fit(sample: Sample, model: str, alpha: float = 0.5, seed: int = 0) -> Fit:
-    first, weights, curves = [], {}, {}
-    if model == "frozen" and sample.bags is not None:
-        from causal_tasks.models.frozen import fit_frozen
-
-        frozen = fit_frozen(sample, alpha, seed)
-        first.append(frozen.scores)
-        weights = {name: value.numpy() for name, value in frozen.network.state_dict().items()}
-        curves = frozen.curves
+def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fit:
+    """`network` trains the neural first stage at one alpha. Without it, or without text, words serve."""
+    chosen, tried = choose_alpha(sample, network, alpha) if network and sample.bags else (0.0, {})
+    averages = [fit_averages(sample)] if sample.bags and sample.bags.vectors is not None else []
     # These learners take many tiny steps, and waking a second thread for each costs more than it saves.
     with threadpool_limits(1):
         words = fit_words(sample)
-        first.append(words.scores)
-        calibrated, temperature = calibrate(sample, first[0])
+        summaries = np.hstack([words.peaks, *averages])
+        first = tried.get(chosen) or FirstStage(words.scores, {"pull": words.pull})
         # Where the second stage sees every feature itself, a first stage would only add noise.
-        reduces = sample.bags is not None or has_rare_levels(sample.covariates)
-        final = fit_second_stage(sample, first if reduces else [])
-    table = prediction_table(sample, {"raw": first[0], "calibrated": calibrated, "second_stage": final})
-    return Fit(table, temperature, weights or {"pull": words.pull}, curves)
+        beside = [words.scores] if sample.bags or has_rare_levels(sample.covariates) else []
+
+        calibrated, temperature = calibrate(sample, first.scores)
+        final = fit_second_stage(sample, [first.scores, *beside] if tried else beside, summaries)
+        fits: dict[str, Scores] = {"raw": first.scores, "calibrated": calibrated, "second_stage": final}
+        for other in tried.keys() - {chosen}:
+            fits[f"calibrated@{other}"] = calibrate(sample, tried[other].scores)[0]
+            fits[f"second_stage@{other}"] = fit_second_stage(
+                sample, [tried[other].scores, *beside], summaries
+            )
+        leaks, share = leaking_words(sample, final)
+
+    summary = {
+        "temperature": temperature,
+        "curves": first.curves,
+        "alpha": chosen if tried else None,
+        "alphas": [[each, held_out_loss(sample, stage.scores)] for each, stage in sorted(tried.items())],
+        "leaking_words": leaks,
+        "leaking_share": share,
+    }
+    traits = sample.covariates.join(sample.bags.tones, lsuffix=" ") if sample.bags else sample.covariates
+    traits = traits.assign(
+        **{"expected outcome": (final.outcome_if_treated + final.outcome_if_untreated) / 2}
+    )
+    return Fit(prediction_table(sample, fits), traits, first.weights, summary)

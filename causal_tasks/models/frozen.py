@@ -6,13 +6,12 @@ from its own units.
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from causal_tasks.models.data import FOLDS, Bags, Sample, Scores
+from causal_tasks.models.data import FOLDS, Bags, FirstStage, Sample, Scores
 from causal_tasks.models.heads import Heads, losses
 from causal_tasks.text.pretrained import hardware
 
@@ -62,13 +61,6 @@ class FrozenNetwork(nn.Module):
         return self.from_pooled(self.project(vectors).amax(1) * filled[:, None], mean)
 
 
-@dataclass(frozen=True)
-class FrozenFit:
-    scores: Scores
-    network: FrozenNetwork
-    curves: dict[str, list[float]]
-
-
 class _Feed:
     """Batches of bags of about one size, on the device."""
 
@@ -103,7 +95,7 @@ class _Feed:
         return vectors.unflatten(0, rows.shape), self.means[units], filled
 
 
-def fit_frozen(sample: Sample, alpha: float, seed: int) -> FrozenFit:
+def fit_frozen(sample: Sample, alpha: float, seed: int) -> FirstStage:
     """Train until the held-out loss, pooled over folds, stops falling, and keep the best weights."""
     assert sample.bags is not None
     feed = _Feed(sample.bags, np.random.default_rng(seed))
@@ -139,7 +131,9 @@ def fit_frozen(sample: Sample, alpha: float, seed: int) -> FrozenFit:
         elif waited >= PATIENCE:
             break
     scores = Scores(best[:, 0], best[:, 2] * scale + level, best[:, 1] * scale + level)
-    return FrozenFit(scores, kept.cpu(), curves)
+    return FirstStage(
+        scores, {name: value.cpu().numpy() for name, value in kept.state_dict().items()}, curves
+    )
 
 
 def _start(feed: _Feed, seed: int) -> FrozenNetwork:

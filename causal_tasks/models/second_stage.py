@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 from causal_tasks.models import covariates
 from causal_tasks.models.calibration import log_loss
-from causal_tasks.models.data import Bags, Sample, Scores
+from causal_tasks.models.data import Sample, Scores
 from causal_tasks.models.ridge import tuned_ridge
 
 KNOTS = (0.2, 0.4, 0.6, 0.8)
@@ -45,14 +45,14 @@ class _Features:
     block: np.ndarray
 
 
-def fit_second_stage(sample: Sample, first: Sequence[Scores]) -> Scores:
+def fit_second_stage(sample: Sample, first: Sequence[Scores], summaries: np.ndarray) -> Scores:
     """Blend a smooth learner with boosted trees, in the share that predicts held-out units best."""
     treatment, outcome = sample.treatment, sample.outcome
     # The arm with the higher mean is fitted as the treated one, so that swapping the arms mirrors the fit.
     upright = outcome[treatment == 1].mean() >= outcome[treatment == 0].mean()
     if not upright:
         treatment, first = 1 - treatment, [_mirrored(scores) for scores in first]
-    features = _features(sample, first)
+    features = _features(sample, first, summaries)
     level, scale = outcome.mean(), outcome.std() or 1.0
     untreated, treated = level + scale * _outcomes(features, sample, treatment, (outcome - level) / scale)
     scores = Scores(logit(_propensity(features, sample, treatment)), treated, untreated)
@@ -67,13 +67,13 @@ def _blend(smooth: np.ndarray, trees: np.ndarray, loss: Callable[[np.ndarray], f
     return min(((1 - share) * smooth + share * trees for share in _SHARES), key=loss)
 
 
-def _features(sample: Sample, first: Sequence[Scores]) -> _Features:
+def _features(sample: Sample, first: Sequence[Scores], summaries: np.ndarray) -> _Features:
     columns = [
         part for each in first for part in (each.logit, each.outcome_if_treated, each.outcome_if_untreated)
     ]
     if sample.bags is not None:
-        columns += _tone(sample.bags)
-    numbers = np.column_stack([*columns, covariates.numbers(sample.covariates)])
+        columns += [sample.bags.tones.to_numpy(), sample.bags.sizes > 0]
+    numbers = np.column_stack([*columns, summaries, covariates.numbers(sample.covariates)])
     # Rounding hides the last bits, in which two orders of the same sum differ.
     numbers = ((numbers - numbers.mean(0)) / np.maximum(numbers.std(0), 1e-12)).round(4)
     levels = covariates.levels(sample.covariates, covariates.MAX_DENSE_LEVELS).toarray()
@@ -90,16 +90,6 @@ def _features(sample: Sample, first: Sequence[Scores]) -> _Features:
         smooth=np.column_stack([np.full(len(numbers), 100.0), smooth - smooth.mean(0)]),
         block=np.repeat([MAIN, BENDS, LEVELS], [1 + numbers.shape[1], len(bends), levels.shape[1]]),
     )
-
-
-def _tone(bags: Bags) -> list[np.ndarray]:
-    """The mean, lowest and highest sentiment in each bag; zero for an empty one."""
-    filled = bags.sizes > 0
-    tones, starts = bags.tone[bags.rows], bags.offsets[:-1][filled]
-    summary = np.zeros((3, len(filled)))
-    summary[:, filled] = [way.reduceat(tones, starts) for way in (np.add, np.minimum, np.maximum)]
-    summary[0] /= np.maximum(bags.sizes, 1)
-    return [*summary, filled.astype(float)]
 
 
 def _propensity(features: _Features, sample: Sample, treatment: np.ndarray) -> np.ndarray:

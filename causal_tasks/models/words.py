@@ -1,55 +1,116 @@
-"""The `words` model: linear learners over TF-IDF, which need no download."""
+"""The `words` model: linear learners over TF-IDF, which need no download.
+
+Every fold and head is one column of the same sparse products, so the text is read once for all.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.special import logit
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.linear_model import LogisticRegression, Ridge
 
 from causal_tasks.models import covariates
-from causal_tasks.models.data import Sample, Scores
+from causal_tasks.models.data import FOLDS, Sample, Scores
 
 MIN_TERM_UNITS = 3
 # Beside a TF-IDF row of length one, which sets how hard the shared penalty bears on covariates.
 NUMBER_SCALE = 0.1
 LEVEL_SCALE = 0.3
+PENALTY = 2.0
+STEPS = 15
+# A term counts as telling by how far its association, in standard errors, exceeds this.
+NOISE_LEVEL = 3.0
 
 
 @dataclass(frozen=True)
 class WordsFit:
-    """`pull` is (3, terms): each term's total contribution to g, Q0 and Q1 over the units."""
+    """`pull` is (3, terms): each term's total contribution to g, Q0 and Q1 over the units.
+
+    `peaks` is (units, 6): for each head, the scores of the clauses that most raise and most lower it.
+    """
 
     scores: Scores
     pull: np.ndarray
+    peaks: np.ndarray
 
 
 def fit_words(sample: Sample) -> WordsFit:
-    features, kept = _features(sample)
-    outputs = np.zeros((3, len(sample.units)))
-    pull = np.zeros((3, 0 if sample.bags is None else sample.bags.terms.shape[1]))
-    for learn, held in sample.splits():
-        learners = [LogisticRegression(C=1.0, tol=1e-3).fit(features[learn], sample.treatment[learn])]
-        for arm in (0, 1):
-            own = learn & (sample.treatment == arm)
-            learners.append(Ridge(2.0, solver="sparse_cg", tol=1e-3).fit(features[own], sample.outcome[own]))
-        weights = np.vstack([learner.coef_ for learner in learners])
-        outputs[:, held] = weights @ features[held].T + np.vstack([each.intercept_ for each in learners])
-        pull[:, kept] += (weights * features[held].sum(0))[:, : len(kept)]
-    return WordsFit(Scores(outputs[0], outputs[2], outputs[1]), pull)
+    treatment, bags = sample.treatment, sample.bags
+    # Columns run over heads, then folds: g for all units, Q0 for the controls and Q1 for the treated.
+    learns = sample.fold[:, None] != np.arange(FOLDS)
+    mask = np.hstack([learns * arm[:, None] for arm in (np.ones_like(treatment), 1 - treatment, treatment)])
+    targets = np.repeat(np.column_stack([treatment, sample.outcome, sample.outcome]), FOLDS, axis=1)
+    means = (mask * targets).sum(0) / mask.sum(0)
+    mask, centred = mask.astype(np.float32), (mask * (targets - means)).astype(np.float32)
+    own = sample.fold[:, None] + FOLDS * np.arange(3)
+
+    counts, kept = _counts(sample)
+    features = _features(sample, counts)
+    weights, offsets = _ridge(features, centred, mask)
+    outputs = np.take_along_axis(features @ weights + offsets + means, own, axis=1)
+    # One Newton step from the base rate takes a linear probability to log-odds.
+    share = means[sample.fold]
+    scores = Scores(
+        logit(share) + (outputs[:, 0] - share) / (share * (1 - share)), outputs[:, 2], outputs[:, 1]
+    )
+    if bags is None:
+        return WordsFit(scores, np.empty((3, 0)), np.empty((len(treatment), 0)))
+
+    pull = np.zeros((3, bags.terms.shape[1]))
+    held = features.T @ np.tile(~learns, 3).astype(np.float32)
+    pull[:, kept] = (weights * held)[: len(kept)].reshape(-1, 3, FOLDS).sum(2).T
+    by_clause = bags.terms[:, kept] @ _telling(counts, centred, mask)
+    by_member = np.take_along_axis(by_clause[bags.rows], np.repeat(own, bags.sizes, axis=0), axis=1)
+    peaks = np.hstack([bags.reduce(way, by_member) for way in (np.maximum, np.minimum)])
+    return WordsFit(scores, pull, np.arcsinh(peaks))
 
 
-def _features(sample: Sample) -> tuple[sparse.csr_array, np.ndarray]:
+def _counts(sample: Sample) -> tuple[sparse.csr_array, np.ndarray]:
+    """(units, kept terms) counts, and which terms those are."""
+    if sample.bags is None:
+        return sparse.csr_array((len(sample.units), 0), dtype=np.float32), np.empty(0, dtype=int)
+    counts = sample.bags.membership @ sample.bags.terms
+    kept = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) >= MIN_TERM_UNITS)
+    return counts[:, kept], kept
+
+
+def _features(sample: Sample, counts: sparse.csr_array) -> sparse.csr_array:
     numbers = covariates.numbers(sample.covariates)
     blocks = [
+        TfidfTransformer(sublinear_tf=True).fit_transform(counts) if counts.shape[1] else counts,
         sparse.csr_array((numbers - numbers.mean(0)) / numbers.std(0) * NUMBER_SCALE),
         covariates.levels(sample.covariates) * LEVEL_SCALE,
-        sparse.csr_array((len(sample.units), 1)),
     ]
-    kept = np.empty(0, dtype=int)
-    if sample.bags is not None:
-        counts = sample.bags.membership @ sample.bags.terms
-        kept = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) >= MIN_TERM_UNITS)
-        if len(kept):
-            blocks.insert(0, TfidfTransformer(sublinear_tf=True).fit_transform(counts[:, kept]))
-    return sparse.csr_array(sparse.hstack(blocks, format="csr"), dtype=np.float64), kept
+    return sparse.csr_array(sparse.hstack(blocks, format="csr", dtype=np.float32))
+
+
+def _ridge(
+    features: sparse.csr_array, centred: np.ndarray, mask: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weights and intercepts for each column of targets on its own rows, by conjugate gradients."""
+    count = mask.sum(0)
+    residual = features.T @ centred
+    weights, direction, size = np.zeros_like(residual), residual.copy(), np.square(residual).sum(0)
+    for _ in range(STEPS):
+        fitted = mask * (features @ direction)
+        pushed = features.T @ (fitted - mask * (fitted.sum(0) / count)) + PENALTY * direction
+        step = size / np.maximum(np.einsum("ij,ij->j", direction, pushed), 1e-30)
+        weights += step * direction
+        residual -= step * pushed
+        size, before = np.einsum("ij,ij->j", residual, residual), size
+        direction = residual + size / np.maximum(before, 1e-30) * direction
+    return weights, -(mask * (features @ weights)).sum(0) / count
+
+
+def _telling(counts: sparse.csr_array, centred: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Each term's association with each target, less what chance gives.
+
+    A ridge spreads its weight over a unit's whole text, and one telling sentence drowns. Summed within a
+    clause, these scores pick it out.
+    """
+    present = sparse.csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), shape=counts.shape)
+    count, spread = mask.sum(0), np.sqrt(np.square(centred).sum(0) / mask.sum(0))
+    holders = present.T @ mask
+    score = (present.T @ centred) / np.maximum(spread * np.sqrt(holders * (1 - holders / count) + 1), 1e-12)
+    return np.sign(score) * np.maximum(np.abs(score) - NOISE_LEVEL, 0)

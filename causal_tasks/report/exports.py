@@ -8,7 +8,18 @@ import re
 from causal_tasks.effects.results import Analysis
 
 FORMAT_VERSION = 1
-FIGURES = ("n_treated", "n_control", "naive", "estimate", "std_error", "ci_low", "ci_high", "stars_at_stake")
+FIGURES = (
+    "n_treated",
+    "n_control",
+    "naive",
+    "estimate",
+    "std_error",
+    "ci_low",
+    "ci_high",
+    "stars_at_stake",
+    "baseline",
+    "p_adjusted",
+)
 COLUMNS = ("aspect", "contrast", "status", *FIGURES, "reason")
 
 # A spreadsheet that splits on semicolons or tabs starts a new cell inside our quotes, so those count too.
@@ -19,9 +30,14 @@ def effects_csv(analysis: Analysis) -> str:
     """A row for each aspect. Text that a spreadsheet would run gets a leading apostrophe."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*COLUMNS, "study", "snapshot"])
+    writer.writerow([*COLUMNS, "verdict", "study", "snapshot"])
     for effect in analysis.effects:
-        cells = [*(getattr(effect, column) for column in COLUMNS), analysis.study, analysis.snapshot]
+        cells = [
+            *(getattr(effect, column) for column in COLUMNS),
+            effect.verdict and effect.verdict.level,
+            analysis.study,
+            analysis.snapshot,
+        ]
         writer.writerow(_FORMULA_START.sub(r"\1'", cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()
 

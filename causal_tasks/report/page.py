@@ -20,6 +20,7 @@ ESTIMATORS = {
     "aipw_calibrated": "AIPW, calibrated",
     "att": "Among the treated (ATT)",
     "atc": "Among the controls (ATC)",
+    "overlap_weighted": "Among those who could have gone either way",
 }
 HEADS = {"g": "Chance of being treated", "Q1": "Rating if treated", "Q0": "Rating if not treated"}
 

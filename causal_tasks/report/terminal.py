@@ -1,24 +1,34 @@
 """The ranked effects as a plain-text table."""
 
 import unicodedata
+from collections.abc import Callable
 
-from causal_tasks.effects.results import Effect
+from causal_tasks.effects.results import Check, Effect
 from causal_tasks.report.wording import MISSING, figure, interval, printable, signed
 
 MAX_NAME_LENGTH = 40
+_OPTIONAL_COLUMNS: dict[str, Callable[[Effect], str]] = {
+    "at stake": lambda effect: signed(effect.stars_at_stake),
+    "baseline": lambda effect: signed(effect.baseline),
+    "history": lambda effect: signed(
+        found.estimate if (found := effect.comparisons.get("history")) else None
+    ),
+    "verdict": lambda effect: effect.verdict.level if effect.verdict else MISSING,
+}
 
 
 def format_table(effects: list[Effect], truth: dict[str, float] | None = None) -> str:
-    """A row for each effect in the order given, then the reasons and notes.
+    """A row for each effect in the order given, then the reasons and the checks that did not pass.
 
     `truth` maps aspects to their true effects, which are shown with whether the interval holds them.
     """
     header = ["aspect", "treated", "control", "naive", "effect", "95% interval"]
     rows = [_cells(effect) for effect in effects]
-    if any(effect.stars_at_stake is not None for effect in effects):
-        header.append("at stake")
-        for row, effect in zip(rows, effects, strict=True):
-            row.append(signed(effect.stars_at_stake))
+    for name, cell in _OPTIONAL_COLUMNS.items():
+        if set(column := [cell(effect) for effect in effects]) - {MISSING}:
+            header.append(name)
+            for row, value in zip(rows, column, strict=True):
+                row.append(value)
     if truth is not None:
         header += ["true effect", "in interval"]
         for row, effect in zip(rows, effects, strict=True):
@@ -26,9 +36,15 @@ def format_table(effects: list[Effect], truth: dict[str, float] | None = None) -
     remarks = [
         printable(f"{effect.aspect}: {remark.removeprefix(effect.aspect + ': ')}")
         for effect in effects
-        for remark in filter(None, [effect.reason, *effect.notes])
+        for remark in filter(
+            None, [effect.reason, *(check.sentence for check in effect.checks if check.status != "pass")]
+        )
     ]
     return "\n".join(_aligned([header, *rows]) + (["", *remarks] if remarks else []))
+
+
+def format_checks(checks: list[Check]) -> str:
+    return "\n".join(printable(f"  {check.status}  {check.sentence}") for check in checks)
 
 
 def _cells(effect: Effect) -> list[str]:

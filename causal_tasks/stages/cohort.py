@@ -1,44 +1,92 @@
 """Stage: choose one aspect's units, and the text that stands for what else is true of them."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
+import xxhash
 
 from causal_tasks.cohorts.cohort import Cohort, finish
 from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_reviews import draft_cohort
-from causal_tasks.errors import NotEstimable
+from causal_tasks.cohorts.protocol import in_window, peak_window
+from causal_tasks.errors import InputError, NotEstimable
 from causal_tasks.models.data import Sample
 from causal_tasks.stages.encode import load_vectors, split
 from causal_tasks.stages.job import Artifact, Job, Output
-from causal_tasks.stages.label import aspect_index, label, load_labelled
+from causal_tasks.stages.label import aspect_index, aspects_of, label, load_labelled
+from causal_tasks.stages.snapshots import study_key
+from causal_tasks.store import document
+from causal_tasks.study import Study, Window
 
+COHORT_SETTINGS = {
+    "design",
+    "covariates",
+    "segments",
+    "window",
+    "standardise",
+    "subsample",
+    "balanced",
+    "trim",
+    "seed",
+}
 _TABLES = ("units", "covariates", "segments", "members")
 
 
+def study_for(job: Job, aspect: str) -> Study:
+    """The study with the aspect's peak window as dates. It is chosen once, so that it cannot drift."""
+    study, window = job.study, job.study.window
+    if not window.peak_years:
+        return study
+    choice = xxhash.xxh3_64_hexdigest(f"{aspect}\n{study.design}\n{window.model_dump_json()}".encode())
+    pin = study_key(study, f"pins/window-{choice}.json")
+    if not job.store.exists(pin):
+        data = load_labelled(job)
+        labels = data.labels_of(aspect_index(job, aspect))
+        said = data.reviews.iloc[labels["review"][labels["label"] != "unknown"]]
+        peak = peak_window(said[in_window(said["date"], window)], window.peak_years, study.design != "review")
+        if peak is None:
+            return study
+        start = max(day for day in (peak.start, window.start) if day)
+        end = min(day for day in (peak.end, window.end) if day)
+        job.store.create(pin, document(Window(start=start, end=end).model_dump(mode="json")))
+    return study.model_copy(update={"window": Window(**job.store.read_json(pin))})
+
+
 def cohort(job: Job, aspect: str) -> Artifact:
-    """Its summary has a `reason` when the aspect cannot be estimated."""
-    study, index = job.study, aspect_index(job, aspect)
+    """Its summary is the Effect as it stands before estimation, with a `reason` if there can be none."""
+    _require_columns(job)
+    study, index = study_for(job, aspect), aspect_index(job, aspect)
 
     def compute() -> Output:
         draft = draft_cohort(load_labelled(job), index, study)
-        treated = int(draft.units["treatment"].sum())
-        summary = {
-            "n_treated": treated,
-            "n_control": len(draft.units) - treated,
-            "population": draft.population,
-            "steps": [asdict(step) for step in draft.steps],
-        }
+        blank = draft.blank(aspect, aspects_of(job)[index].contrast)
+        if job.study.window.peak_years and study.window.start:
+            blank = replace(blank, notes=[f"Its peak window is {study.window.start} to {study.window.end}."])
         try:
             found = finish(draft, study.seed)
         except NotEstimable as reason:
-            return Output({**summary, "reason": str(reason), "notes": []})
+            return Output(replace(blank, reason=str(reason)).to_dict())
         files = {f"{name}.parquet": getattr(found, name) for name in _TABLES}
-        return Output({**summary, "reason": None, "notes": found.notes}, files)
+        return Output(replace(blank, notes=blank.notes + found.notes).to_dict(), files)
 
-    inputs = [label(job).key, index, study.design, study.covariates, study.segments, study.seed]
-    return job.stored("cohort", inputs, compute)
+    return job.stored(
+        "cohort", [label(job).key, index, study.model_dump(mode="json", include=COHORT_SETTINGS)], compute
+    )
+
+
+def _require_columns(job: Job) -> None:
+    study, found = job.study, split(job).summary
+    if study.design != "review" and not found["entities"]:
+        raise InputError(
+            f"The {study.design} design compares entities, and the reviews name none. "
+            "Set `columns.entity`, or use --design review."
+        )
+    if (study.design == "history" or study.window != Window()) and not found["dated"]:
+        raise InputError(
+            "The history design and `window` need dates, and the reviews have none. "
+            "Set `columns.date`, or do without them."
+        )
 
 
 def load_cohort(job: Job, aspect: str) -> Cohort:
@@ -46,7 +94,7 @@ def load_cohort(job: Job, aspect: str) -> Cohort:
     units, covariates, segments, members = (stored.table(f"{name}.parquet") for name in _TABLES)
     # Parquet keeps no row count for a table with no columns.
     index = pd.RangeIndex(len(units))
-    return Cohort(units, covariates.reindex(index), segments.reindex(index), members, stored.summary["notes"])
+    return Cohort(units, covariates.reindex(index), segments.reindex(index), members)
 
 
 def load_sample(job: Job, aspect: str) -> Sample:

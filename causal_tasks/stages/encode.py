@@ -39,9 +39,10 @@ def split(job: Job) -> Artifact:
             "without_text": int((~reviews["readable"] & ~foreign).sum()),
             "other_language": int(foreign.sum()),
         }
+        known = {"entities": reviews["entity"].nunique(), "dated": int(reviews["date"].count())}
         tables = {"reviews": reviews.assign(**fields), "clauses": corpus.clauses, "texts": corpus.texts}
         files = {f"{name}.parquet": table for name, table in tables.items()}
-        return Output({"reviews": counts, "sentences": len(corpus.texts)}, dict(files))
+        return Output({"reviews": counts, "sentences": len(corpus.texts), **known}, dict(files))
 
     validate(job.study, job.store, job.snapshot)
     return job.stored("clauses", [job.snapshot.digest, job.study.languages, job.study.fields], compute)

@@ -1,45 +1,39 @@
-"""Stage: one aspect's effect, from its predictions."""
+"""Stage: one aspect's effect and its checks, from its predictions and the refits."""
 
 from dataclasses import replace
 
-from causal_tasks.effects.results import Effect, Step
-from causal_tasks.effects.summary import stars_at_stake, summarise
-from causal_tasks.errors import NotEstimable
+from pydantic import TypeAdapter
+
+from causal_tasks.effects.comparisons import comparison_checks
+from causal_tasks.effects.results import Effect
+from causal_tasks.effects.summary import summarise
 from causal_tasks.stages.cohort import cohort, load_cohort
 from causal_tasks.stages.job import Artifact, Job, Output
-from causal_tasks.stages.label import aspect_index, aspects_of
+from causal_tasks.stages.refit import refit
 from causal_tasks.stages.train import train
+
+EFFECT = TypeAdapter(Effect)
+
+
+def headline(job: Job, aspect: str) -> Effect:
+    """The effect by itself, with no refit beside it."""
+    effect, trained = EFFECT.validate_python(cohort(job, aspect).summary), train(job, aspect)
+    if effect.reason:
+        return effect
+    predictions, traits = (trained.table(f"{name}.parquet") for name in ("predictions", "traits"))
+    segments = load_cohort(job, aspect).segments
+    return summarise(effect, predictions, traits, segments, trained.summary, job.study.headline)
 
 
 def estimate(job: Job, aspect: str) -> Artifact:
     """Its summary is the Effect."""
-    units, trained = cohort(job, aspect).summary, train(job, aspect)
+    trained, refits = train(job, aspect), refit(job, aspect)
 
     def compute() -> Output:
-        effect = Effect(
-            aspect,
-            "not_estimable",
-            reason=units["reason"],
-            contrast=aspects_of(job)[aspect_index(job, aspect)].contrast,
-            n_treated=units["n_treated"],
-            n_control=units["n_control"],
-            cohort=[Step(**step) for step in units["steps"]],
-            notes=units["notes"],
-        )
-        if effect.reason:
-            return Output(effect.to_dict())
-        try:
-            effect = summarise(
-                effect, trained.table("predictions.parquet"), load_cohort(job, aspect).segments
-            )
-        except NotEstimable as reason:
-            return Output(replace(effect, reason=str(reason)).to_dict())
-        effect = replace(
-            effect,
-            stars_at_stake=stars_at_stake(effect, units["population"]),
-            diagnostics={**effect.diagnostics, "temperature": trained.summary["temperature"]},
-            training=trained.summary["curves"],
-        )
+        effect = headline(job, aspect)
+        if effect.status == "ok":
+            effect = EFFECT.validate_python(effect.to_dict() | refits.summary)
+            effect = replace(effect, checks=effect.checks + comparison_checks(effect))
         return Output(effect.to_dict())
 
-    return job.stored("estimate", [trained.key], compute)
+    return job.stored("estimate", [trained.key, refits.key], compute)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from causal_tasks.effects.results import Explanation
-from causal_tasks.stages.cohort import load_sample
+from causal_tasks.stages.cohort import cohort, load_sample
 from causal_tasks.stages.encode import encode
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.train import train
@@ -28,6 +28,11 @@ def _attribute(job: Job, aspect: str, trained: Artifact) -> Explanation | None:
         from causal_tasks.explain.linear import explain_words
 
         return explain_words(weights["pull"], sample.bags.words)
+
+    if job.study.model == "finetuned":
+        from causal_tasks.stages.tune import explain_tuned
+
+        return explain_tuned(job, cohort(job, aspect).key, sample, trained.summary["alpha"])
 
     from causal_tasks.explain.frozen import explain_frozen
     from causal_tasks.text.encoder import Encoder

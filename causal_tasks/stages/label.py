@@ -1,20 +1,19 @@
 """Stage: find each aspect's mentions and their polarity."""
 
+from typing import Any
+
 import numpy as np
 
-from causal_tasks.cohorts.from_reviews import Labelled
 from causal_tasks.errors import InputError, suggest
 from causal_tasks.stages.cache import model_stamp
 from causal_tasks.stages.encode import encode, load_corpus, load_vectors, split
 from causal_tasks.stages.job import Artifact, Job, Output
-from causal_tasks.stages.pretrained import tone_of
+from causal_tasks.stages.labelling import label_with_models
 from causal_tasks.stages.snapshots import load_reviews, study_key
 from causal_tasks.store import document
 from causal_tasks.study import Aspect, load_pack
-from causal_tasks.text.coverage import best_pack
-from causal_tasks.text.labels import label_reviews
-from causal_tasks.text.mentions import find_keywords, stem_texts
-from causal_tasks.text.sentiment import LEXICON
+from causal_tasks.text.coverage import best_pack, with_keywords
+from causal_tasks.text.labelled import Labelled
 
 
 def chosen_pack(job: Job) -> str | None:
@@ -31,7 +30,14 @@ def chosen_pack(job: Job) -> str | None:
 
 def aspects_of(job: Job) -> tuple[Aspect, ...]:
     pack = chosen_pack(job)
-    return load_pack(pack) if pack else job.study.aspects
+    return load_pack(pack) if pack else tuple(map(with_keywords, job.study.aspects))
+
+
+def settings_of(job: Job) -> dict[str, Any]:
+    """Every setting that bears on the result, with defaults and the pack spelt out."""
+    study = job.study.model_copy(update={"aspects": aspects_of(job), "sentiment": job.study.sentiment_model})
+    unused = {"name", "sources", "columns", "schedule", *(["tuning"] if study.model != "finetuned" else [])}
+    return study.model_dump(mode="json", exclude=unused) | {"pack": chosen_pack(job)}
 
 
 def aspect_index(job: Job, name: str) -> int:
@@ -46,16 +52,18 @@ def label(job: Job) -> Artifact:
 
     def compute() -> Output:
         corpus = load_corpus(job)
-        found = find_keywords(stem_texts(corpus.texts["text"]), aspects)
-        vectors = None if model == LEXICON else load_vectors(job, corpus.texts["key"].to_numpy())
-        polar = [aspect.contrast == "polarity" for aspect in aspects]
-        tone = tone_of(job.store, model, corpus.texts, vectors, wanted=found[:, polar].sum(1) > 0)
-        rows = corpus.clauses["row"].to_numpy()
-        labels = label_reviews(corpus.clauses, found[rows], tone[rows], aspects)
-        mentions = np.bincount(labels["aspect"], minlength=len(aspects))
+        vectors = load_vectors(job, corpus.texts["key"].to_numpy()) if job.study.needs_vectors else None
+        reviews = split(job).table("reviews.parquet")
+        data = label_with_models(job.store, job.study, reviews, corpus, aspects, vectors)
+        mentions = np.bincount(
+            data.labels["aspect"][data.labels["label"] != "unknown"], minlength=len(aspects)
+        )
         return Output(
             {"aspects": [aspect.name for aspect in aspects], "mentions": mentions.tolist()},
-            {"labels.parquet": labels, "clauses.safetensors": {"mentions": found[rows], "tone": tone}},
+            {
+                "labels.parquet": data.labels,
+                "clauses.safetensors": {"mentions": data.mentions, "tone": data.tone},
+            },
         )
 
     inputs = [encoded.key, [aspect.model_dump() for aspect in aspects], model_stamp(model)]

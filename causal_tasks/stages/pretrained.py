@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import xxhash
 
+from causal_tasks.cohorts.evidence import Vectors
 from causal_tasks.stages.cache import Cache
 from causal_tasks.store import Store
+from causal_tasks.study import Study
 from causal_tasks.text import sentiment
 
 
@@ -51,3 +53,19 @@ def tone_of(
         return answers.read(texts["key"].to_numpy()[rows])[:, 0].astype(np.float32)
 
     return distil_tone(texts["key"].to_numpy(), vectors, wanted, judge)
+
+
+def vectors_for(store: Store, study: Study, texts: pd.DataFrame) -> Vectors | None:
+    """Encode texts that are in no snapshot, if the study needs vectors, and give a lookup by key."""
+    if texts.empty or not study.needs_vectors:
+        return None
+    return Cache(store, encode_texts(store, study.encoder, texts).space).read
+
+
+def read_texts(store: Store, study: Study, texts: pd.DataFrame) -> tuple[np.ndarray, Vectors | None]:
+    """The tones and vectors of texts that are only adjusted for."""
+    if texts.empty:
+        return np.empty(0, dtype=np.float32), None
+    lookup = vectors_for(store, study, texts)
+    vectors = lookup(texts["key"].to_numpy()) if lookup else None
+    return tone_of(store, study.sentiment_model, texts, vectors, np.zeros(len(texts), dtype=bool)), lookup

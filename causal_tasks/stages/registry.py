@@ -18,12 +18,13 @@ STAGES = {
     "label": "Find each aspect's mentions and their polarity",
     "cohort": "Choose the units to compare for an aspect",
     "train": "Fit and calibrate an aspect's model",
+    "refit": "Fit the baselines and placebos that stand beside an aspect's effect",
     "estimate": "Estimate an aspect's effect",
     "explain": "Attribute an aspect's model to words",
     "report": "Write the report and its exports",
     "publish": "Make the result current and log it to MLflow",
 }
-PER_ASPECT = ("cohort", "train", "estimate", "explain")
+PER_ASPECT = ("cohort", "train", "refit", "estimate", "explain")
 
 
 def run_stage(

@@ -1,20 +1,22 @@
 """Stage: gather every aspect's result into the report and its exports."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from pydantic import TypeAdapter
 
 from causal_tasks import __version__
 from causal_tasks.cohorts.designs import DESIGNS
-from causal_tasks.effects.results import Analysis, Effect
+from causal_tasks.effects.results import Analysis
 from causal_tasks.effects.summary import ranked
+from causal_tasks.effects.verdict import with_verdicts
 from causal_tasks.report.exports import effects_csv, effects_json
 from causal_tasks.report.page import render_page
+from causal_tasks.stages.audited import latest_audit
 from causal_tasks.stages.encode import split
-from causal_tasks.stages.estimate import estimate
+from causal_tasks.stages.estimate import EFFECT, estimate
 from causal_tasks.stages.explain import explain
 from causal_tasks.stages.job import Artifact, Job, Output, digest
-from causal_tasks.stages.label import aspects_of, chosen_pack
+from causal_tasks.stages.label import aspects_of, chosen_pack, settings_of
 from causal_tasks.text.sentiment import LEXICON
 
 FILES = ("report.html", "effects.csv", "effects.json")
@@ -24,15 +26,16 @@ def report(job: Job) -> Artifact:
     """Its summary is the Analysis."""
     study, aspects = job.study, aspects_of(job)
     parts = [(estimate(job, aspect.name), explain(job, aspect.name)) for aspect in aspects]
-    settings = study.model_dump(mode="json", exclude={"name", "sources", "columns", "schedule"})
-    settings |= {"aspects": [aspect.model_dump(mode="json") for aspect in aspects], "pack": chosen_pack(job)}
-    settings["sentiment"] = study.sentiment_model
-    inputs = [job.snapshot.id, settings, [part.key for pair in parts for part in pair]]
+    settings, audit = settings_of(job), latest_audit(job)
+    inputs = [
+        job.snapshot.id,
+        settings,
+        [part.key for pair in parts for part in pair],
+        audit and asdict(audit),
+    ]
 
     def compute() -> Output:
-        effects = [
-            TypeAdapter(Effect).validate_python(effect.summary | words.summary) for effect, words in parts
-        ]
+        effects = [EFFECT.validate_python(effect.summary | words.summary) for effect, words in parts]
         analysis = Analysis(
             study=study.name,
             snapshot=job.snapshot.id,
@@ -41,10 +44,11 @@ def report(job: Job) -> Artifact:
             design=study.design,
             model=study.model,
             question=DESIGNS[study.design].question,
-            effects=ranked(effects),
+            effects=ranked(with_verdicts(effects, audit)),
             reviews=split(job).summary["reviews"],
             settings=settings,
             notes=_notes(job),
+            unit="standard deviations" if study.standardise else "stars",
         )
         texts = (render_page(analysis), effects_csv(analysis), effects_json(analysis))
         return Output(

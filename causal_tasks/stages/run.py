@@ -11,7 +11,7 @@ from causal_tasks.stages.encode import encoded_counts
 from causal_tasks.stages.estimate import estimate
 from causal_tasks.stages.ingest import ingest
 from causal_tasks.stages.job import Job
-from causal_tasks.stages.label import aspects_of, chosen_pack
+from causal_tasks.stages.label import aspects_of, chosen_pack, label
 from causal_tasks.stages.publish import publish
 from causal_tasks.stages.report import analysis_of, report
 from causal_tasks.stages.snapshots import find_snapshot
@@ -21,25 +21,28 @@ from causal_tasks.study import Study
 log = logging.getLogger(__name__)
 
 
+def open_job(study: Study, store: Store, frame: pd.DataFrame | None = None, as_of: date | None = None) -> Job:
+    """Ingest first. With `as_of`, no source is read: the snapshot is the last one ingested by that day."""
+    if as_of is not None:
+        return Job(study, store, find_snapshot(store, study, as_of=as_of))
+    read = ingest(study, store, frame)
+    counts = (read.read, read.accepted, read.duplicates, read.quarantined)
+    log.info("Read %d rows: %d accepted, %d duplicates, %d quarantined", *counts)
+    return Job(study, store, read.snapshot)
+
+
 def run(study: Study, store: Store, frame: pd.DataFrame | None = None, as_of: date | None = None) -> Analysis:
-    """With `as_of`, no source is read: the snapshot is the last one ingested by that day."""
-    if as_of is None:
-        read = ingest(study, store, frame)
-        snapshot = read.snapshot
-        counts = (read.read, read.accepted, read.duplicates, read.quarantined)
-        log.info("Read %d rows: %d accepted, %d duplicates, %d quarantined", *counts)
-    else:
-        snapshot = find_snapshot(store, study, as_of=as_of)
-    job = Job(study, store, snapshot)
+    job = open_job(study, store, frame, as_of)
     encoded = encoded_counts(job)
     log.info(
         "Snapshot %s has %d distinct clauses; encoded %d",
-        snapshot.id,
+        job.snapshot.id,
         encoded["sentences"],
         encoded["encoded"],
     )
     if pack := chosen_pack(job):
         log.info("No aspects were given, so using the '%s' pack", pack)
+    label(job)
     for aspect in aspects_of(job):
         log.info("Estimating %r", aspect.name)
         estimate(job, aspect.name)

@@ -1,5 +1,6 @@
 """Stage: fit and calibrate one aspect's model, ending at the table of out-of-fold predictions."""
 
+from causal_tasks.stages.cache import model_stamp
 from causal_tasks.stages.cohort import cohort, load_sample
 from causal_tasks.stages.job import Artifact, Job, Output
 
@@ -10,12 +11,17 @@ def train(job: Job, aspect: str) -> Artifact:
     def compute() -> Output:
         if units.summary["reason"]:
             return Output({"reason": units.summary["reason"]})
-        from causal_tasks.models.fit import fit
+        from causal_tasks.stages.fitting import fit_study
 
-        fitted = fit(load_sample(job, aspect), study.model, study.alpha, study.seed)
+        fitted = fit_study(study, load_sample(job, aspect), keep=(job, units.key))
         return Output(
-            {"reason": None, "temperature": fitted.temperature, "curves": fitted.curves},
-            {"predictions.parquet": fitted.predictions, "weights.safetensors": fitted.weights},
+            {"reason": None, **fitted.summary},
+            {
+                "predictions.parquet": fitted.predictions,
+                "traits.parquet": fitted.traits,
+                "weights.safetensors": fitted.weights,
+            },
         )
 
-    return job.stored("train", [units.key, study.model, study.alpha], compute)
+    tuning = study.model == "finetuned" and [study.tuning.model_dump(), model_stamp(study.tuning.base)]
+    return job.stored("train", [units.key, study.model, study.alpha, tuning], compute)

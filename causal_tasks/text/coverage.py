@@ -1,4 +1,4 @@
-"""Which pack of aspects suits a set of reviews."""
+"""Which pack suits a set of reviews, and which keywords an aspect that has none."""
 
 import numpy as np
 import pandas as pd
@@ -24,3 +24,17 @@ def best_pack(texts: pd.Series) -> tuple[str, float]:
 def _keywords_in_use(stems: Stems, pack: tuple[Aspect, ...]) -> float:
     alone = [Aspect(name=word, keywords=(word,)) for aspect in pack for word in aspect.keywords]
     return float(np.mean(find_keywords(stems, alone).sum(0) >= np.clip(stems.texts // 1000, 1, 3)))
+
+
+def with_keywords(aspect: Aspect) -> Aspect:
+    """Keywords for an aspect that has only a label column: its name, and those of its namesakes in packs.
+
+    They find the text that has to leave X.
+    """
+    if aspect.keywords:
+        return aspect
+    namesakes = (
+        each for name in pack_names() for each in load_pack(name) if each.name == aspect.name.lower()
+    )
+    keywords = dict.fromkeys([aspect.name, *(word for each in namesakes for word in each.keywords)])
+    return aspect.model_copy(update={"keywords": tuple(keywords)})

@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 
 FIRST_SAMPLE = 2_000
 LEAST_BUDGET = 6_000
-BUDGET_SHARE = 0.04
+BUDGET_SHARE = 0.02
 # Tones are squeezed before the logit, so that the model's most certain answers do not dominate the fit.
 _SQUEEZE = 0.98
 _BLOCK = 50_000
@@ -41,9 +41,14 @@ def distil_tone(
 
 def _student(vectors: np.ndarray, asked: np.ndarray, answers: np.ndarray) -> np.ndarray:
     student = Ridge(0.5).fit(vectors[asked].astype(np.float64), np.arctanh(_SQUEEZE * answers.astype(float)))
-    weights = student.coef_.astype(np.float32)
+    return np.tanh(apply_linear(student, vectors))
+
+
+def apply_linear(model: Ridge, vectors: np.ndarray) -> np.ndarray:
+    """`model.predict`, in blocks, so that half-precision vectors are never copied whole."""
+    weights = model.coef_.T.astype(np.float32)
     blocks = [
         vectors[start : start + _BLOCK].astype(np.float32) @ weights
         for start in range(0, len(vectors), _BLOCK)
     ]
-    return np.tanh(np.concatenate(blocks) + student.intercept_).astype(np.float32)
+    return (np.concatenate(blocks) + model.intercept_).astype(np.float32)

@@ -12,21 +12,28 @@ CLEAR_TONE = 0.25
 
 
 def label_reviews(
-    clauses: pd.DataFrame, mentions: np.ndarray, tone: np.ndarray, aspects: Sequence[Aspect]
+    clauses: pd.DataFrame,
+    mentions: np.ndarray,
+    tone: np.ndarray,
+    aspects: Sequence[Aspect],
+    denied: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """One row for each review and aspect that it mentions: `review`, `aspect` (a position), `label`.
 
-    `mentions` is (clauses, aspects) and `tone` is per clause. A label is positive, negative or mixed
-    under a polarity contrast, and otherwise just mentioned.
+    `mentions` and `denied` are (clauses, aspects), and `tone` is per clause. Under a polarity contrast a
+    label is positive, negative or mixed; otherwise it is mentioned, or denied if every mention is.
     """
     clause, aspect = np.nonzero(mentions)
     remarks = pd.DataFrame(
         {"review": clauses["review"].to_numpy()[clause], "aspect": aspect, "tone": tone[clause]}
     )
-    labels = remarks.groupby(["review", "aspect"], as_index=False)["tone"].mean()
+    remarks["denied"] = 0.0 if denied is None else denied[clause, aspect]
+    labels = remarks.groupby(["review", "aspect"], as_index=False).mean()
     polar = np.array([each.contrast == "polarity" for each in aspects])[labels["aspect"]]
-    net = labels.pop("tone")
+    net, all_denied = labels.pop("tone"), labels.pop("denied") == 1
     choices = np.select(
-        [~polar, net >= CLEAR_TONE, net <= -CLEAR_TONE], ["mentioned", "positive", "negative"], "mixed"
+        [~polar & all_denied, ~polar, net >= CLEAR_TONE, net <= -CLEAR_TONE],
+        ["denied", "mentioned", "positive", "negative"],
+        "mixed",
     )
     return labels.assign(label=pd.array(choices, dtype="str"))

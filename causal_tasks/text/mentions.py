@@ -11,6 +11,13 @@ import Stemmer
 
 from causal_tasks.study import Aspect
 
+_NEGATIONS = "no not never without zero nor don't doesn't didn't isn't wasn't aren't weren't haven't hasn't"
+_FILLERS = (
+    "a an any single ever once been be is was have has had see saw seen notice find found heard experience "
+    "witness sign trace problem issue trouble tolerate of with for at all really"
+)
+_NEGATION_REACH = 5
+
 
 @dataclass(frozen=True)
 class Stems:
@@ -47,13 +54,13 @@ def stem_texts(texts: Sequence[str] | pd.Series) -> Stems:
     )
 
 
-def find_keywords(stems: Stems, aspects: Sequence[Aspect]) -> np.ndarray:
-    """(texts, aspects) booleans.
+def find_keywords(stems: Stems, aspects: Sequence[Aspect], affirmed: bool = False) -> np.ndarray:
+    """(texts, aspects) booleans. With `affirmed`, a keyword that a negation governs does not count.
 
     A phrase claims its words: with "wine list" under drinks and "list" under booking, only drinks is found.
     """
     found = np.zeros((stems.texts, len(aspects)), dtype=bool)
-    claimed = np.zeros(len(stems.ids), dtype=bool)
+    claimed = _negated(stems) if affirmed else np.zeros(len(stems.ids), dtype=bool)
     phrases = [_phrases(aspect, stems.vocabulary) for aspect in aspects]
     for length in sorted({len(phrase) for own in phrases for phrase in own}, reverse=True):
         starts = [_starts(stems, [phrase for phrase in own if len(phrase) == length]) for own in phrases]
@@ -63,13 +70,29 @@ def find_keywords(stems: Stems, aspects: Sequence[Aspect]) -> np.ndarray:
     return found
 
 
+def _negated(stems: Stems) -> np.ndarray:
+    """The words that follow a negation with nothing between but fillers, as in "never saw any mice"."""
+    negation, filler = (
+        stems.vocabulary.isin(stem_texts([words]).vocabulary)[stems.ids[:-1]]
+        for words in (_NEGATIONS, _FILLERS)
+    )
+    joined, negated = stems.owner[1:] == stems.owner[:-1], np.zeros(len(stems.ids), dtype=bool)
+    for _ in range(_NEGATION_REACH):
+        negated[1:] = joined & (negation | (filler & negated[:-1]))
+    return negated
+
+
 def _phrases(aspect: Aspect, vocabulary: pd.Index) -> list[np.ndarray]:
     """The aspect's keywords as ids in `vocabulary`, less those that no text could hold."""
     if not aspect.keywords:
         return []
     own = stem_texts(list(aspect.keywords))
     ids = vocabulary.get_indexer(own.vocabulary)[own.ids]
-    return [phrase for phrase in np.split(ids, np.flatnonzero(np.diff(own.owner)) + 1) if phrase.min() >= 0]
+    return [
+        phrase
+        for phrase in np.split(ids, np.flatnonzero(np.diff(own.owner)) + 1)
+        if len(phrase) and phrase.min() >= 0
+    ]
 
 
 def _starts(stems: Stems, phrases: list[np.ndarray]) -> np.ndarray:

@@ -1,0 +1,22 @@
+"""`whystars audit`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from causal_tasks.commands.arguments import Printed, study_from
+from causal_tasks.report.terminal import format_checks
+from causal_tasks.report.wording import printable
+from causal_tasks.store import open_store
+
+
+def audit(given: Namespace) -> Printed:
+    study, store = study_from(given), open_store(given.home)
+    from causal_tasks.stages.audit import audit
+    from causal_tasks.stages.run import open_job
+
+    found = audit(open_job(study, store, as_of=given.as_of), given.draws)
+    parts = [f"Planted in {found.units:,} units of snapshot {found.snapshot}:\n{format_checks(found.checks)}"]
+    parts += [
+        f"{printable(name)}:\n{format_checks(checks)}" for name, checks in found.aspects.items() if checks
+    ]
+    return asdict(found), "\n\n".join([*parts, "From the next run on, verdicts include these checks."])

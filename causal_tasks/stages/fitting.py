@@ -1,0 +1,46 @@
+"""Fitting a cohort with the study's model: the path that stages, refits and `effect` share."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from causal_tasks.cohorts.cohort import Draft, finish
+from causal_tasks.cohorts.evidence import Vectors, sample_of
+from causal_tasks.effects.results import Effect
+from causal_tasks.effects.summary import summarise
+from causal_tasks.errors import NotEstimable
+from causal_tasks.models.data import Sample
+from causal_tasks.models.fit import Fit, Network, fit
+from causal_tasks.stages.job import Job
+from causal_tasks.study import Study
+
+
+def fit_study(study: Study, sample: Sample, keep: tuple[Job, str] | None = None) -> Fit:
+    """`keep` is a job and its cohort's key, under which a tuned model stores each fold."""
+    network: Network | None = None
+    if sample.bags and study.model == "frozen":
+        from causal_tasks.models.frozen import fit_frozen
+
+        network = partial(fit_frozen, seed=study.seed)
+    elif sample.bags and study.model == "finetuned":
+        from causal_tasks.stages.tune import tuned_first_stage
+
+        network = partial(tuned_first_stage, study, keep=keep)
+    return fit(sample, network, study.alpha)
+
+
+def effect_of(
+    blank: Effect, draft: Draft, study: Study, texts: pd.DataFrame, tone: np.ndarray, vectors: Vectors | None
+) -> Effect:
+    """From a draft to its effect, with nothing stored."""
+    try:
+        cohort = finish(draft, study.seed)
+    except NotEstimable as reason:
+        return replace(blank, reason=str(reason))
+    fitted = fit_study(study, sample_of(cohort, texts, tone, vectors if study.model != "words" else None))
+    noted = replace(blank, notes=cohort.notes)
+    return summarise(
+        noted, fitted.predictions, fitted.traits, cohort.segments, fitted.summary, study.headline
+    )

@@ -1,0 +1,77 @@
+"""Stage: the refits that stand beside an aspect's effect, as baselines, placebos and other designs."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import cache, partial
+from typing import Any
+
+from causal_tasks.cohorts import placebos
+from causal_tasks.cohorts.from_reviews import draft_cohort
+from causal_tasks.effects.comparisons import comparison
+from causal_tasks.effects.results import Effect
+from causal_tasks.stages.cohort import COHORT_SETTINGS, cohort, study_for
+from causal_tasks.stages.encode import load_vectors, split
+from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.label import aspect_index, aspects_of, label, load_labelled
+from causal_tasks.study import Study
+from causal_tasks.text.labelled import Labelled
+
+BASELINE_UNITS = 20_000
+FIT_SETTINGS = {"model", "alpha", "headline"}
+
+
+def for_refits(study: Study) -> Study:
+    """Tuning a transformer for every refit would multiply the night's cost, so refits use `frozen`."""
+    model = "frozen" if study.model == "finetuned" else study.model
+    return study.model_copy(
+        update={"model": model, "alpha": 0.5 if isinstance(study.alpha, str) else study.alpha}
+    )
+
+
+def refitted(job: Job, data: Labelled, index: int, study: Study, others_only: bool = False) -> Effect:
+    """The effect of one aspect of `data`, which may differ from the job's, under `study`."""
+    from causal_tasks.stages.fitting import effect_of
+
+    index %= len(data.aspects)
+    draft, aspect = draft_cohort(data, index, study, others_only), data.aspects[index]
+    blank = draft.blank(aspect.name, aspect.contrast)
+    return effect_of(blank, draft, study, data.corpus.texts, data.tone, partial(load_vectors, job))
+
+
+def refit(job: Job, aspect: str) -> Artifact:
+    """Its summary maps names to comparisons. Those that do not depend on the aspect are made once."""
+    units, index, study = cohort(job, aspect), aspect_index(job, aspect), for_refits(study_for(job, aspect))
+    design, seed, polar = study.design, study.seed, aspects_of(job)[index].contrast == "polarity"
+    data = cache(partial(load_labelled, job))
+
+    def shared(name: str, plant: Callable[[Labelled, str, int], Labelled]) -> dict[str, Any]:
+        most = min(study.subsample or BASELINE_UNITS, BASELINE_UNITS)
+        small = study.model_copy(update={"subsample": most, "window": job.study.window})
+        inputs = [name, label(job).key, small.model_dump(mode="json", include=COHORT_SETTINGS | FIT_SETTINGS)]
+        return job.stored(
+            "baseline",
+            inputs,
+            lambda: Output(asdict(comparison(name, refitted(job, plant(data(), design, seed), -1, small)))),
+        ).summary
+
+    def compute() -> Output:
+        if units.summary["reason"]:
+            return Output({"comparisons": {}})
+        found = {"placebo": shared("placebo", placebos.marked_sentences)}
+        if polar:
+            found["any_remark"] = shared("any_remark", placebos.random_remarks)
+        own: dict[str, Effect] = {}
+        if design == "review" and not polar and study.trim:
+            own["length_rule"] = refitted(job, data(), index, study.model_copy(update={"trim": False}))
+        if design != "review":
+            own["same_ratings"] = refitted(job, placebos.same_ratings(data(), index, seed), index, study)
+        if design != "review" and split(job).summary["dated"]:
+            history = study.model_copy(update={"design": "history"})
+            if design == "entity":
+                own["history"] = refitted(job, data(), index, history)
+            own["other_reviews"] = refitted(job, data(), index, history, others_only=True)
+        return Output(
+            {"comparisons": found | {name: asdict(comparison(name, each)) for name, each in own.items()}}
+        )
+
+    return job.stored("refit", [units.key, study.model_dump(include=FIT_SETTINGS)], compute)

@@ -1,0 +1,58 @@
+"""Which aspects each clause is about: by keyword, and by meaning where the keywords are silent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import Ridge
+
+from causal_tasks.study import Aspect
+from causal_tasks.text.distil import apply_linear
+from causal_tasks.text.mentions import find_keywords, stem_texts
+
+MIN_EXAMPLES = 30
+MAX_EXAMPLES = 60_000
+PENALTY = 3.0
+# A clause with no keyword must be nearer to the aspect than this share of the clauses that have one.
+# A false mention makes a unit treated, where a false remark only blurs a polarity, so its bar is higher.
+BARS = {"polarity": 0.2, "mention": 0.6}
+
+
+@dataclass(frozen=True)
+class Topics:
+    """Each is (texts, aspects). `denied` marks those of `found` that say the aspect is absent.
+
+    `nearness` scores likeness in meaning to the aspect's keyword clauses, and is NaN if it is unknown.
+    """
+
+    found: np.ndarray
+    denied: np.ndarray
+    nearness: np.ndarray
+
+
+def find_topics(texts: pd.DataFrame, vectors: np.ndarray | None, aspects: Sequence[Aspect]) -> Topics:
+    stems = stem_texts(texts["text"])
+    found = find_keywords(stems, aspects)
+    denied = found & ~find_keywords(stems, aspects, affirmed=True)
+    nearness = np.full(found.shape, np.nan, dtype=np.float32)
+    if vectors is None:
+        return Topics(found, denied, nearness)
+
+    sample = np.argsort(texts["key"].to_numpy())[:MAX_EXAMPLES]
+    taught = [
+        place
+        for place, each in enumerate(aspects)
+        if each.by_meaning and found[sample, place].sum() >= MIN_EXAMPLES
+    ]
+    if taught:
+        # The keywords teach a linear reader of sentence vectors, which cannot help but generalise them.
+        reader = Ridge(PENALTY).fit(
+            vectors[sample].astype(np.float32), found[sample][:, taught].astype(np.float32)
+        )
+        nearness[:, taught] = apply_linear(reader, vectors).reshape(len(vectors), -1)
+    free = ~found.any(axis=1)
+    for place in taught:
+        bar = np.quantile(nearness[found[:, place], place], BARS[aspects[place].contrast])
+        found[free & (nearness[:, place] > bar), place] = True
+    return Topics(found, denied, nearness)
