@@ -96,9 +96,10 @@ def causalnlp(table: pd.DataFrame) -> Estimate:
     from causalnlp import CausalInferenceModel
     from lightgbm import LGBMRegressor
 
+    pd.DataFrame.applymap = pd.DataFrame.map  # It was written for pandas 2.
     with warnings.catch_warnings(action="ignore"):
         model = CausalInferenceModel(
-            table[["text", "treatment", "outcome"]],
+            table[["text", "treatment", "outcome"]].astype({"text": object, "treatment": int}),
             text_col="text",
             min_df=0.01,
             learner=LGBMRegressor(verbose=-1),

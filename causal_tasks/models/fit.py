@@ -64,7 +64,7 @@ def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fi
         "leaking_words": leaks,
         "leaking_share": share,
     }
-    traits = sample.covariates.join(sample.bags.tones, lsuffix=" ") if sample.bags else sample.covariates
+    traits = pd.concat([sample.covariates, sample.bags.tones], axis=1) if sample.bags else sample.covariates
     traits = traits.assign(
         **{"expected outcome": (final.outcome_if_treated + final.outcome_if_untreated) / 2}
     )

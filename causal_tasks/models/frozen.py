@@ -15,10 +15,10 @@ from causal_tasks.models.data import FOLDS, Bags, FirstStage, Sample, Scores
 from causal_tasks.models.heads import Heads, losses
 from causal_tasks.text.pretrained import hardware
 
-MAX_WIDTH = 32
+MAX_WIDTH = 16
 MEAN_WIDTH = 16
 MAX_ROUNDS = 40
-PATIENCE = 3
+PATIENCE = 2
 LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 1.0
 AVERAGING = 0.9

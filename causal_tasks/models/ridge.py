@@ -1,12 +1,14 @@
 """Cross-fitted ridge regression with a penalty for each block of features."""
 
 from collections.abc import Sequence
-from itertools import product
+from functools import cache
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from causal_tasks.models.data import FOLDS
+
+ROUNDS = 2
 
 
 def tuned_ridge(
@@ -18,19 +20,27 @@ def tuned_ridge(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights (folds, features) and the penalty on each feature, at the least held-out error.
 
-    `block` gives each feature's position in `grids`, which lists the penalties to try for it. Every
-    candidate is scored from each fold's Gram matrix, so the data is read once.
+    `block` gives each feature's position in `grids`, which lists the penalties to try for it, one block
+    at a time and starting from each one's first. Candidates are scored from each fold's Gram matrix, so
+    the data is read once.
     """
-    parts = [np.column_stack([features[fold == own], target[fold == own]]) for own in range(FOLDS)]
+    parts = (np.column_stack([features[fold == own], target[fold == own]]) for own in range(FOLDS))
     grams = np.stack([part.T @ part for part in parts])
     others = grams.sum(0) - grams
 
-    def fitted(penalty: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    @cache
+    def fitted(choice: tuple[float, ...]) -> tuple[float, np.ndarray]:
+        penalty = np.diag(np.array(choice)[block])
         weights = np.stack(
-            [cho_solve(cho_factor(gram[:-1, :-1] + np.diag(penalty)), gram[:-1, -1]) for gram in others]
+            [cho_solve(cho_factor(gram[:-1, :-1] + penalty), gram[:-1, -1]) for gram in others]
         )
         full = np.column_stack([weights, -np.ones(FOLDS)])
-        return float(sum(own @ gram @ own for own, gram in zip(full, grams, strict=True))), weights, penalty
+        return float(sum(own @ gram @ own for own, gram in zip(full, grams, strict=True))), weights
 
-    used = [grid if (block == place).any() else grid[:1] for place, grid in enumerate(grids)]
-    return min((fitted(np.array(choice)[block]) for choice in product(*used)), key=lambda found: found[0])[1:]
+    best = tuple(grid[0] for grid in grids)
+    for place in np.tile(np.unique(block), ROUNDS):
+        best = min(
+            ((*best[:place], value, *best[place + 1 :]) for value in grids[place]),
+            key=lambda each: fitted(each)[0],
+        )
+    return fitted(best)[1], np.array(best)[block]

@@ -6,6 +6,7 @@ that leaves a first stage under-adjusted. It is a relative of Gui and Veitch's (
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -19,20 +20,28 @@ from causal_tasks.models.data import Sample, Scores
 from causal_tasks.models.ridge import tuned_ridge
 
 KNOTS = (0.2, 0.4, 0.6, 0.8)
-# Penalties to try. Shrinking a confounder's main effect would leave bias, so those stay all but free.
-MAIN, BENDS, LEVELS, BY_ARM, BENDS_BY_ARM = range(5)
-PENALTIES = ((1.0,), (1.0, 30.0, 1000.0), (0.1, 3.0, 100.0), (1.0, 100.0), (3.0, 1000.0))
+# Penalties to try. Shrinking a covariate's main effect would leave bias, so those stay all but free. The
+# summaries of the text largely repeat each other, so there a penalty averages their noise away.
+MAIN, TEXT, BENDS, LEVELS, BY_ARM, BENDS_BY_ARM = range(6)
+PENALTIES = (
+    (1.0,),
+    (10.0, 1.0, 100.0, 1000.0),
+    (1000.0, 1.0, 30.0, 30_000.0),
+    (3.0, 0.1, 100.0),
+    (1.0, 30.0, 1000.0),
+    (1000.0, 3.0, 30_000.0),
+)
 MAX_LOGIT = 15.0
 _SHARES = np.linspace(0, 1, 11)
+_BOOSTING = {"l2_regularization": 1.0, "min_samples_leaf": 40, "early_stopping": False, "random_state": 0}
+# Stumps find a step, such as a trait that the text shows for certain. Trees find covariates' interactions.
+_STUMPS: dict[str, Any] = {"max_leaf_nodes": 2, "learning_rate": 0.5, "max_iter": 12, **_BOOSTING}
 _TREES: dict[str, Any] = {
-    "max_iter": 40,
-    "learning_rate": 0.15,
     "max_leaf_nodes": 6,
-    "min_samples_leaf": 25,
-    "l2_regularization": 5.0,
+    "learning_rate": 0.2,
+    "max_iter": 30,
     "max_bins": 63,
-    "early_stopping": False,
-    "random_state": 0,
+    **_BOOSTING,
 }
 
 
@@ -63,8 +72,15 @@ def _mirrored(scores: Scores) -> Scores:
     return Scores(-scores.logit, scores.outcome_if_untreated, scores.outcome_if_treated)
 
 
-def _blend(smooth: np.ndarray, trees: np.ndarray, loss: Callable[[np.ndarray], float]) -> np.ndarray:
-    return min(((1 - share) * smooth + share * trees for share in _SHARES), key=loss)
+def _blend(candidates: list[np.ndarray], loss: Callable[[np.ndarray], float]) -> np.ndarray:
+    """Mix each candidate in turn into those before it."""
+    return reduce(
+        lambda old, new: min(((1 - share) * old + share * new for share in _SHARES), key=loss), candidates
+    )
+
+
+def _boosters(sample: Sample) -> list[dict[str, Any]]:
+    return [_STUMPS, _TREES] if sample.covariates.shape[1] else [_STUMPS]
 
 
 def _features(sample: Sample, first: Sequence[Scores], summaries: np.ndarray) -> _Features:
@@ -73,7 +89,8 @@ def _features(sample: Sample, first: Sequence[Scores], summaries: np.ndarray) ->
     ]
     if sample.bags is not None:
         columns += [sample.bags.tones.to_numpy(), sample.bags.sizes > 0]
-    numbers = np.column_stack([*columns, summaries, covariates.numbers(sample.covariates)])
+    given = covariates.numbers(sample.covariates)
+    numbers = np.column_stack([given, *columns, summaries])
     # Rounding hides the last bits, in which two orders of the same sum differ.
     numbers = ((numbers - numbers.mean(0)) / np.maximum(numbers.std(0), 1e-12)).round(4)
     levels = covariates.levels(sample.covariates, covariates.MAX_DENSE_LEVELS).toarray()
@@ -88,7 +105,10 @@ def _features(sample: Sample, first: Sequence[Scores], summaries: np.ndarray) ->
         plain=np.column_stack([numbers, levels, np.zeros(len(numbers))]),
         # The constant is large so that its penalty does not matter.
         smooth=np.column_stack([np.full(len(numbers), 100.0), smooth - smooth.mean(0)]),
-        block=np.repeat([MAIN, BENDS, LEVELS], [1 + numbers.shape[1], len(bends), levels.shape[1]]),
+        block=np.repeat(
+            [MAIN, TEXT, BENDS, LEVELS],
+            [1 + given.shape[1], numbers.shape[1] - given.shape[1], len(bends), levels.shape[1]],
+        ),
     )
 
 
@@ -96,34 +116,41 @@ def _propensity(features: _Features, sample: Sample, treatment: np.ndarray) -> n
     # A linear probability model finds the penalties cheaply. They carry over through the arms' variance.
     _, penalty = tuned_ridge(features.smooth, treatment, sample.fold, features.block, PENALTIES)
     scaled = features.smooth / np.sqrt(np.maximum(penalty * treatment.var(), 0.25))
-    smooth, trees = np.zeros((2, len(treatment)))
-    for learn, held in sample.splits():
-        linear = LogisticRegression(solver="newton-cholesky", fit_intercept=False)
-        smooth[held] = linear.fit(scaled[learn], treatment[learn]).decision_function(scaled[held])
-        boosted = HistGradientBoostingClassifier(**_TREES).fit(features.plain[learn], treatment[learn])
-        trees[held] = boosted.decision_function(features.plain[held])
-    smooth, trees = expit(np.clip([smooth, trees], -MAX_LOGIT, MAX_LOGIT))
-    return _blend(smooth, trees, lambda blend: log_loss(logit(blend), treatment))
+    learners = [(LogisticRegression(solver="newton-cholesky", fit_intercept=False), scaled)]
+    learners += [(HistGradientBoostingClassifier(**each), features.plain) for each in _boosters(sample)]
+    logits = np.zeros((len(learners), len(treatment)))
+    for own, (learner, columns) in zip(logits, learners, strict=True):
+        for learn, held in sample.splits():
+            own[held] = learner.fit(columns[learn], treatment[learn]).decision_function(columns[held])
+    chances = list(expit(np.clip(logits, -MAX_LOGIT, MAX_LOGIT)))
+    return _blend(chances, lambda blend: log_loss(logit(blend), treatment))
 
 
 def _outcomes(features: _Features, sample: Sample, treatment: np.ndarray, target: np.ndarray) -> np.ndarray:
     """(arm, units). The arms share one surface, and depart from it only on evidence."""
     shared = features.smooth
     crossed = np.hstack([shared, (treatment - 0.5)[:, None] * shared])
-    block = np.concatenate([features.block, np.where(features.block == MAIN, BY_ARM, BENDS_BY_ARM)])
+    block = np.concatenate([features.block, np.where(features.block <= TEXT, BY_ARM, BENDS_BY_ARM)])
     weights, _ = tuned_ridge(crossed, target, sample.fold, block, PENALTIES)
     common, gap = (np.choose(sample.fold, half @ shared.T) for half in np.split(weights, 2, axis=1))
 
-    trees = np.zeros((2, len(target)))
-    for learn, held in sample.splits():
-        boosted = HistGradientBoostingRegressor(**_TREES)
-        boosted.fit(np.column_stack([features.plain[learn], treatment[learn]]), target[learn])
-        for arm in (0, 1):
-            trees[arm, held] = boosted.predict(
-                np.column_stack([features.plain[held], np.full(held.sum(), arm)])
-            )
+    candidates = [np.stack([common - gap / 2, common + gap / 2])]
+    for settings in _boosters(sample):
+        candidates.append(boosted := np.zeros((2, len(target))))
+        for learn, held in sample.splits():
+            if settings is _STUMPS:
+                # A stump cannot cross the arm with anything else, so each arm has its own.
+                for arm in (0, 1):
+                    own = learn & (treatment == arm)
+                    stumps = HistGradientBoostingRegressor(**settings).fit(features.plain[own], target[own])
+                    boosted[arm, held] = stumps.predict(features.plain[held])
+            else:
+                trees = HistGradientBoostingRegressor(**settings)
+                trees.fit(np.column_stack([features.plain[learn], treatment[learn]]), target[learn])
+                for arm in (0, 1):
+                    boosted[arm, held] = trees.predict(
+                        np.column_stack([features.plain[held], np.full(held.sum(), arm)])
+                    )
     return _blend(
-        np.stack([common - gap / 2, common + gap / 2]),
-        trees,
-        lambda blend: float(np.mean((np.where(treatment == 1, blend[1], blend[0]) - target) ** 2)),
+        candidates, lambda blend: float(np.mean((np.where(treatment == 1, *blend[::-1]) - target) ** 2))
     )

@@ -13,10 +13,12 @@ from causal_tasks.text.mentions import find_keywords, stem_texts
 
 MIN_EXAMPLES = 30
 MAX_EXAMPLES = 60_000
-PENALTY = 3.0
+PENALTY_PER_EXAMPLE = 1 / 600
 # A clause with no keyword must be nearer to the aspect than this share of the clauses that have one.
 # A false mention makes a unit treated, where a false remark only blurs a polarity, so its bar is higher.
-BARS = {"polarity": 0.2, "mention": 0.6}
+BARS = {"polarity": 0.05, "mention": 0.6}
+# Keywords with no common meaning give a low bar, so meaning may add only this share to what they found.
+MOST_ADDED = 0.3
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,14 @@ def find_topics(texts: pd.DataFrame, vectors: np.ndarray | None, aspects: Sequen
     ]
     if taught:
         # The keywords teach a linear reader of sentence vectors, which cannot help but generalise them.
-        reader = Ridge(PENALTY).fit(
+        reader = Ridge(PENALTY_PER_EXAMPLE * len(sample)).fit(
             vectors[sample].astype(np.float32), found[sample][:, taught].astype(np.float32)
         )
         nearness[:, taught] = apply_linear(reader, vectors).reshape(len(vectors), -1)
     free = ~found.any(axis=1)
     for place in taught:
         bar = np.quantile(nearness[found[:, place], place], BARS[aspects[place].contrast])
-        found[free & (nearness[:, place] > bar), place] = True
+        near = np.flatnonzero(free & (nearness[:, place] > bar))
+        nearest = near[np.argsort(-nearness[near, place], kind="stable")]
+        found[nearest[: int(MOST_ADDED * found[:, place].sum())], place] = True
     return Topics(found, denied, nearness)
