@@ -46,11 +46,11 @@ class Case:
 
 CASES = (
     Case("p = 0.9", 0.9, 200, 6),
-    *(Case(f"p = {p}", p, 15, 3) for p in (0.5, 0.6, 0.7, 0.8)),
+    *(Case(f"p = {p}", p, 12, 3) for p in (0.5, 0.6, 0.7, 0.8)),
     Case("zero effect", 0.9, 100, 0, null=True),
     Case("paraphrased", 0.9, 21, 3, confounder="paraphrases"),
     Case("1,000 units", 0.9, 45, 6, units=1_000),
-    Case("real ratings", 0.9, 6, 6, confounder="ratings"),
+    Case("real ratings", 0.9, 9, 9, confounder="ratings"),
 )
 
 
@@ -58,6 +58,7 @@ def teachers(folder: Path) -> pd.DataFrame:
     """For each teacher with five reviews, the text of up to ten, about 450 tokens, and their mean rating."""
     reviews = read(folder, "professors")
     reviews = reviews[reviews.groupby("entity")["text"].transform("size") >= 5]
+    reviews["text"] = reviews["text"].str.replace(r"\s+", " ", regex=True)
     by_teacher = reviews.groupby("entity").head(REVIEWS_PER_ENTITY).groupby("entity")
     return by_teacher.agg(text=("text", "\n".join), rating=("rating", "mean"))
 

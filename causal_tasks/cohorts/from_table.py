@@ -11,7 +11,7 @@ from causal_tasks.effects.results import Step
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.columns import find_column
 from causal_tasks.ingest.values import typed
-from causal_tasks.text.corpus import Corpus, build_corpus
+from causal_tasks.text.corpus import Corpus, build_documents
 
 _SPELLINGS = [
     ("false", "true"),
@@ -62,12 +62,12 @@ def draft_from_table(frame: pd.DataFrame, roles: Roles) -> tuple[Draft, Corpus]:
     # Order and keys come from the content, so that neither the rows' order nor the arms' names matter.
     table = table.sort_values(list(table.columns), ignore_index=True)
     keys = content_keys(table.drop(columns=["outcome", "treatment"]))
-    corpus = build_corpus(table["text"])
+    corpus = build_documents(table["text"])
     draft = Draft(
         units=table[["entity", "outcome"]].assign(treatment=table["treatment"].astype("int8"), key=keys),
         covariates=table.filter(regex="^field:"),
         segments=pd.DataFrame({name: table[f"field:{name}"] for name in roles.segments}, index=table.index),
-        members=corpus.clauses.assign(position=corpus.clauses["review"]),
+        members=corpus.clauses,
         steps=[Step("all rows", len(frame)), Step("with a treatment and an outcome", len(table))],
         affected=None,
         arms=("rows are controls", "rows are treated"),

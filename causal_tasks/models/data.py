@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import expit
 
 FOLDS = 5
+PASSAGE_CLAUSES = 7
 HEADS = ("g", "Q0", "Q1")
 
 
@@ -45,12 +46,35 @@ class Bags:
 
     @cached_property
     def tones(self) -> pd.DataFrame:
-        """The mean, lowest and highest sentiment in each bag."""
-        total, lowest, highest = (
-            self.reduce(way, self.tone[self.rows]) for way in (np.add, np.minimum, np.maximum)
+        """The mean, lowest and highest sentiment in each bag, and how its passages divide.
+
+        A rating stops at the end of its scale however much more is said, so the mean over passages of a
+        tone that saturates says more about the ratings behind a bag than the mean over clauses does.
+        """
+        tone = self.tone[self.rows]
+        total, lowest, highest = (self.reduce(way, tone) for way in (np.add, np.minimum, np.maximum))
+        columns = {
+            "mean tone": total / np.maximum(self.sizes, 1),
+            "lowest tone": lowest,
+            "highest tone": highest,
+        }
+        passage = self._passages()
+        length = np.bincount(passage)[passage]
+        own, count = (
+            np.bincount(passage, tone)[passage] / length,
+            np.maximum(self.reduce(np.add, 1 / length), 1),
         )
-        mean = total / np.maximum(self.sizes, 1)
-        return pd.DataFrame({"mean tone": mean, "lowest tone": lowest, "highest tone": highest})
+        for name, bar in (("negative passages", -0.3), ("less than glowing passages", 0.3)):
+            columns[name] = self.reduce(np.add, expit(6 * (bar - own)) / length) / count
+        return pd.DataFrame(columns)
+
+    def _passages(self) -> np.ndarray:
+        """A number for each of `rows`. A passage is a review, or a few clauses of a long one."""
+        place = np.arange(len(self.rows))
+        starts = np.isin(place, self.offsets)
+        if self.review is not None:
+            starts[1:] |= np.diff(self.review) != 0
+        return np.cumsum((place - np.maximum.accumulate(place * starts)) % PASSAGE_CLAUSES == 0) - 1
 
     @cached_property
     def membership(self) -> sparse.csr_array:

@@ -31,3 +31,10 @@ def build_corpus(texts: pd.Series) -> Corpus:
     rows, distinct = pd.factorize(clauses.pop("text"))
     table = pd.DataFrame({"text": distinct})
     return Corpus(clauses.assign(row=rows.astype(np.int32)), table.assign(key=text_keys(table["text"])))
+
+
+def build_documents(documents: pd.Series) -> Corpus:
+    """For texts that may each join several reviews. A line counts as a `review`, and `position` is its text."""
+    lines = documents.reset_index(drop=True).str.split(r"[\r\n]+|\[SEP\]", regex=True).explode()
+    corpus = build_corpus(lines)
+    return Corpus(corpus.clauses.assign(position=lines.index[corpus.clauses["review"]]), corpus.texts)

@@ -15,7 +15,7 @@ from causal_tasks.simulate.planted import Draw
 from causal_tasks.stages.pretrained import read_texts
 from causal_tasks.store import Store
 from causal_tasks.study import Study
-from causal_tasks.text.corpus import build_corpus
+from causal_tasks.text.corpus import build_documents
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,11 @@ class Ground:
 
     @classmethod
     def of(cls, documents: Sequence[str], complaints: Sequence[str], study: Study, store: Store) -> Self:
-        corpus = build_corpus(pd.Series([*documents, *complaints]))
+        corpus = build_documents(pd.Series([*documents, *complaints]))
         tone, vectors = read_texts(store, study, corpus.texts)
-        members = corpus.clauses.assign(position=corpus.clauses["review"])
         count = len(documents) + len(complaints)
         lookup = vectors if study.model != "words" else None
-        return cls(bags_of(members, count, corpus.texts, tone, lookup), len(documents))
+        return cls(bags_of(corpus.clauses, count, corpus.texts, tone, lookup), len(documents))
 
     def sample(
         self, drawn: Draw, chosen: np.ndarray, random: np.random.Generator, plant: bool = True
@@ -46,12 +45,13 @@ class Ground:
         )
         ends = np.cumsum(lengths)
         taken = np.arange(ends[-1]) + np.repeat(bags.offsets[parts] - ends + lengths, lengths)
+        assert bags.review is not None
         assert bags.sentence is not None
         planted = replace(
             bags,
             offsets=np.append(0, ends[1::2]),
             rows=bags.rows[taken],
-            review=np.repeat(np.arange(len(parts)), lengths),
+            review=bags.review[taken],
             sentence=bags.sentence[taken],
         )
         return replace(bare_sample(drawn, random.permutation(len(chosen)) % FOLDS), bags=planted)

@@ -86,7 +86,7 @@ def bench_of(data: Labelled, study: Study, store: Store) -> Bench:
         )
         raise InputError(f"An audit needs {MIN_UNITS} {what}, and the study has {count}: {remedy}.")
     clauses = data.corpus.clauses[data.corpus.clauses["review"].isin(reviews.index)]
-    text = data.corpus.texts["text"].iloc[clauses["row"]].groupby(clauses["review"].to_numpy()).agg("\n".join)
+    text = data.corpus.texts["text"].iloc[clauses["row"]].groupby(clauses["review"].to_numpy()).agg(". ".join)
     plain = {
         name: Study.model_fields[name].default for name in ("window", "standardise", "subsample", "balanced")
     }
