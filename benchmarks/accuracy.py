@@ -45,12 +45,12 @@ class Case:
 
 
 CASES = (
-    Case("p = 0.9", 0.9, 200, 6),
-    *(Case(f"p = {p}", p, 12, 3) for p in (0.5, 0.6, 0.7, 0.8)),
+    Case("p = 0.9", 0.9, 200, 4),
+    *(Case(f"p = {p}", p, 12, 2) for p in (0.5, 0.6, 0.7, 0.8)),
     Case("zero effect", 0.9, 100, 0, null=True),
-    Case("paraphrased", 0.9, 21, 3, confounder="paraphrases"),
+    Case("paraphrased", 0.9, 21, 2, confounder="paraphrases"),
     Case("1,000 units", 0.9, 45, 6, units=1_000),
-    Case("real ratings", 0.9, 9, 9, confounder="ratings"),
+    Case("real ratings", 0.9, 6, 6, confounder="ratings"),
 )
 
 

@@ -34,7 +34,7 @@ def build_corpus(texts: pd.Series) -> Corpus:
 
 
 def build_documents(documents: pd.Series) -> Corpus:
-    """For texts that may each join several reviews. A line counts as a `review`, and `position` is its text."""
+    """For texts that may join several reviews. A line counts as a `review`, and `position` is its text."""
     lines = documents.reset_index(drop=True).str.split(r"[\r\n]+|\[SEP\]", regex=True).explode()
     corpus = build_corpus(lines)
     return Corpus(corpus.clauses.assign(position=lines.index[corpus.clauses["review"]]), corpus.texts)
