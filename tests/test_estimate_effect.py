@@ -98,3 +98,40 @@ def test_a_covariate_that_restates_the_treatment_leaves_no_overlap(confounded):
 def test_a_bad_table_is_refused_with_the_cause(confounded, change, message):
     with pytest.raises(InputError, match=message):
         plain(change(confounded()))
+
+
+def test_a_word_that_gives_the_treatment_away_is_named(with_text):
+    tell = with_text["t"] & (with_text.index % 3 == 0)
+    leaky = with_text.assign(
+        text=with_text["text"] + np.where(tell, " We used the voucher.", " We used the bus.")
+    )
+    checks = [
+        next(
+            check
+            for check in estimate_effect(frame, "t", "y", text="text", model="words").checks
+            if check.name == "leakage"
+        )
+        for frame in (with_text, leaky)
+    ]
+    assert [check.status for check in checks] == ["pass", "warn"]
+    assert "voucher" in checks[1].sentence
+
+
+def test_a_grid_of_alphas_shows_each_estimate_and_takes_the_least_loss(with_text, tiny_encoder, tmp_path):
+    options = {"encoder": tiny_encoder, "sentiment": "lexicon", "home": tmp_path}
+    effect = estimate_effect(with_text, "t", "y", text="text", alpha="grid", **options)
+    assert [fit.alpha for fit in effect.alphas] == [0.2, 0.5, 0.8]
+    (chosen,) = (fit for fit in effect.alphas if fit.chosen)
+    assert chosen.held_out_loss == min(fit.held_out_loss for fit in effect.alphas)
+    assert chosen.estimate == effect.estimate
+
+
+def test_the_papers_rule_raises_alpha_only_when_the_treatment_is_hard_to_predict(
+    with_text, tiny_encoder, tmp_path
+):
+    options = {"encoder": tiny_encoder, "sentiment": "lexicon", "home": tmp_path, "headline": "calibrated"}
+    for frame, tried in ((with_text, [0.5]), (with_text.assign(t=with_text.index % 2), [0.5, 0.8])):
+        effect = estimate_effect(frame, "t", "y", text="text", alpha="paper", **options)
+        assert [fit.alpha for fit in effect.alphas] == tried
+        assert effect.alphas[-1].chosen
+        assert effect.estimate == effect.estimators["aipw_calibrated"].estimate

@@ -29,9 +29,10 @@ columns: {columns}
 
 # review: how much does an aspect move one reviewer's rating?
 # entity: how much does it move an entity's average? Needs many entities with five reviews or more.
+# history: how much does it move an entity's later average? Needs dates as well.
 design: review
 
-# frozen is the default CausalBERT. words needs no download, and is less accurate.
+# frozen is the default CausalBERT, and finetuned wants a GPU. words needs no download, and is less accurate.
 model: frozen
 
 # Traits to adjust for, and to break effects down by. Never a sub-rating: it is an outcome.

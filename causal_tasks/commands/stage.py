@@ -8,7 +8,19 @@ from causal_tasks.commands.arguments import Printed, study_from
 from causal_tasks.stages.registry import run_stage
 from causal_tasks.store import open_store
 
-_DETAIL = ("curves", "training", "settings", "explanation", "estimators", "diagnostics", "cohort", "segments")
+_DETAIL = (
+    "curves",
+    "training",
+    "settings",
+    "explanation",
+    "estimators",
+    "diagnostics",
+    "cohort",
+    "segments",
+    "calibration",
+    "alphas",
+    "sensitivity",
+)
 
 
 def stage(given: Namespace) -> Printed:

@@ -6,10 +6,9 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from causal_tasks.effects.results import Term
-from causal_tasks.explain.terms import top_terms
+from causal_tasks.explain.terms import says_something, top_terms
 from causal_tasks.models.finetuned import TunedNetwork
 from causal_tasks.models.packing import Passage
 
@@ -36,7 +35,7 @@ def compare_attention(seen: list[tuple[list[str], np.ndarray, np.ndarray]]) -> d
     """
     gains: dict[str, dict[str, float]] = {"tokens": defaultdict(float), "spans": defaultdict(float)}
     for words, before, after in seen:
-        places, gain = np.flatnonzero([_says_something(word) for word in words]), after - before
+        places, gain = np.flatnonzero([says_something(word) for word in words]), after - before
         old, new = (places[np.argsort(-own[places], kind="stable")[:TOP_WORDS]] for own in (before, after))
         for place in np.setdiff1d(new, old):
             gains["tokens"][words[place]] += gain[place]
@@ -52,7 +51,3 @@ def compare_attention(seen: list[tuple[list[str], np.ndarray, np.ndarray]]) -> d
             best = spans[np.argmax([gain[span].sum() for span in spans])]
             gains["spans"][" ".join(words[place] for place in best)] += gain[best].sum()
     return {name: top_terms(pd.Series(dict(weights), dtype=float)) for name, weights in gains.items()}
-
-
-def _says_something(word: str) -> bool:
-    return sum(map(str.isalpha, word)) > 1 and word not in ENGLISH_STOP_WORDS

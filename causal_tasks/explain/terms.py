@@ -10,11 +10,17 @@ from causal_tasks.effects.results import Explanation, Term
 TOP_TERMS = 20
 
 
+def says_something(word: str) -> bool:
+    return sum(map(str.isalpha, word)) > 1 and word not in ENGLISH_STOP_WORDS
+
+
 def top_terms(weights: pd.Series) -> list[Term]:
     """The words with the most positive weight, without stop words, normalised to sum to 1."""
-    words = weights.index.astype("str")
-    telling = words.str.contains(r"[^\W\d_]{2}") & ~words.isin(ENGLISH_STOP_WORDS)
-    top = weights[telling & (weights > 0)].sort_index().nlargest(TOP_TERMS)
+    top = (
+        weights[weights.index.map(says_something).to_numpy(bool) & (weights > 0)]
+        .sort_index()
+        .nlargest(TOP_TERMS)
+    )
     return [Term(str(word), float(weight / top.sum())) for word, weight in top.items()]
 
 

@@ -135,6 +135,10 @@ class Scores:
     outcome_if_treated: np.ndarray
     outcome_if_untreated: np.ndarray
 
+    def mirrored(self, swap: bool) -> "Scores":
+        """With `swap`, the same predictions with the arms' names exchanged."""
+        return Scores(-self.logit, self.outcome_if_untreated, self.outcome_if_treated) if swap else self
+
 
 @dataclass(frozen=True)
 class FirstStage:

@@ -1,7 +1,7 @@
 """From a sample to the table of out-of-fold predictions. A pure function: refits call it too."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,23 +37,29 @@ class Fit:
 def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fit:
     """`network` trains the neural first stage at one alpha. Without it, or without text, words serve."""
     chosen, tried = choose_alpha(sample, network, alpha) if network and sample.bags else (0.0, {})
-    averages = [fit_averages(sample)] if sample.bags and sample.bags.vectors is not None else []
+    # The arm with the higher mean is fitted as the treated one, so that swapping the arms mirrors the fit.
+    swap = bool(sample.outcome[sample.treatment == 1].mean() < sample.outcome[sample.treatment == 0].mean())
+    upright = replace(sample, units=sample.units.assign(treatment=sample.treatment != swap))
+    averages = [fit_averages(upright)] if sample.bags and sample.bags.vectors is not None else []
     # These learners take many tiny steps, and waking a second thread for each costs more than it saves.
     with threadpool_limits(1):
-        words = fit_words(sample)
+        words = fit_words(upright)
         summaries = np.hstack([words.peaks, *averages])
-        first = tried.get(chosen) or FirstStage(words.scores, {"pull": words.pull})
         # Where the second stage sees every feature itself, a first stage would only add noise.
         beside = [words.scores] if sample.bags or has_rare_levels(sample.covariates) else []
 
+        def second_stage(*neural: FirstStage) -> Scores:
+            earlier = [*(each.scores.mirrored(swap) for each in neural), *beside]
+            return fit_second_stage(upright, earlier, summaries).mirrored(swap)
+
+        pull = words.pull[[0, 2, 1]] * np.array([[-1], [1], [1]]) if swap else words.pull
+        first = tried.get(chosen) or FirstStage(words.scores.mirrored(swap), {"pull": pull})
         calibrated, temperature = calibrate(sample, first.scores)
-        final = fit_second_stage(sample, [first.scores, *beside] if tried else beside, summaries)
-        fits: dict[str, Scores] = {"raw": first.scores, "calibrated": calibrated, "second_stage": final}
-        for other in tried.keys() - {chosen}:
+        final = second_stage(first) if tried else second_stage()
+        fits = {"raw": first.scores, "calibrated": calibrated, "second_stage": final}
+        for other in sorted(tried.keys() - {chosen}):
             fits[f"calibrated@{other}"] = calibrate(sample, tried[other].scores)[0]
-            fits[f"second_stage@{other}"] = fit_second_stage(
-                sample, [tried[other].scores, *beside], summaries
-            )
+            fits[f"second_stage@{other}"] = second_stage(tried[other])
         leaks, share = leaking_words(sample, final)
 
     summary = {

@@ -57,19 +57,10 @@ class _Features:
 def fit_second_stage(sample: Sample, first: Sequence[Scores], summaries: np.ndarray) -> Scores:
     """Blend a smooth learner with boosted trees, in the share that predicts held-out units best."""
     treatment, outcome = sample.treatment, sample.outcome
-    # The arm with the higher mean is fitted as the treated one, so that swapping the arms mirrors the fit.
-    upright = outcome[treatment == 1].mean() >= outcome[treatment == 0].mean()
-    if not upright:
-        treatment, first = 1 - treatment, [_mirrored(scores) for scores in first]
     features = _features(sample, first, summaries)
     level, scale = outcome.mean(), outcome.std() or 1.0
     untreated, treated = level + scale * _outcomes(features, sample, treatment, (outcome - level) / scale)
-    scores = Scores(logit(_propensity(features, sample, treatment)), treated, untreated)
-    return scores if upright else _mirrored(scores)
-
-
-def _mirrored(scores: Scores) -> Scores:
-    return Scores(-scores.logit, scores.outcome_if_untreated, scores.outcome_if_treated)
+    return Scores(logit(_propensity(features, sample, treatment)), treated, untreated)
 
 
 def _blend(candidates: list[np.ndarray], loss: Callable[[np.ndarray], float]) -> np.ndarray:

@@ -49,6 +49,6 @@ def apply_linear(model: Ridge, vectors: np.ndarray) -> np.ndarray:
     weights = model.coef_.T.astype(np.float32)
     blocks = [
         vectors[start : start + _BLOCK].astype(np.float32) @ weights
-        for start in range(0, len(vectors), _BLOCK)
+        for start in range(0, len(vectors) or 1, _BLOCK)
     ]
     return (np.concatenate(blocks) + model.intercept_).astype(np.float32)

@@ -13,6 +13,7 @@ from causal_tasks.text.mentions import find_keywords, stem_texts
 
 MIN_EXAMPLES = 30
 MAX_EXAMPLES = 60_000
+PARTS = 4
 PENALTY_PER_EXAMPLE = 1 / 600
 # A clause with no keyword must be nearer to the aspect than this share of the clauses that have one.
 # A false mention makes a unit treated, where a false remark only blurs a polarity, so its bar is higher.
@@ -47,12 +48,15 @@ def find_topics(texts: pd.DataFrame, vectors: np.ndarray | None, aspects: Sequen
         for place, each in enumerate(aspects)
         if each.by_meaning and found[sample, place].sum() >= MIN_EXAMPLES
     ]
-    if taught:
+    part = texts["key"].to_numpy() % PARTS
+    for own in range(PARTS if taught else 0):
         # The keywords teach a linear reader of sentence vectors, which cannot help but generalise them.
-        reader = Ridge(PENALTY_PER_EXAMPLE * len(sample)).fit(
-            vectors[sample].astype(np.float32), found[sample][:, taught].astype(np.float32)
-        )
-        nearness[:, taught] = apply_linear(reader, vectors).reshape(len(vectors), -1)
+        # It never scores a clause that it learned from, or it would recall that the clause has no keyword.
+        learn = sample[part[sample] != own]
+        reader = Ridge(PENALTY_PER_EXAMPLE * len(learn))
+        reader.fit(vectors[learn].astype(np.float32), found[learn][:, taught].astype(np.float32))
+        scores = apply_linear(reader, vectors[part == own]).reshape(-1, len(taught))
+        nearness[np.ix_(part == own, taught)] = scores
     free = ~found.any(axis=1)
     for place in taught:
         bar = np.quantile(nearness[found[:, place], place], BARS[aspects[place].contrast])

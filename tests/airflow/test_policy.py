@@ -11,7 +11,18 @@ import pytest
 
 from causal_tasks.bundle import folder
 
-STAGES = ["ingest", "validate", "encode", "label", "train", "estimate", "explain", "report", "publish"]
+STAGES = [
+    "ingest",
+    "validate",
+    "encode",
+    "label",
+    "train",
+    "refit",
+    "estimate",
+    "explain",
+    "report",
+    "publish",
+]
 HEAVY = {
     "captum",
     "duckdb",
@@ -94,13 +105,14 @@ def test_runs_never_overlap_catch_up_or_crowd_the_machine(dags):
         assert all(task["retries"] > 0 for task in dag["tasks"].values())
 
 
-def test_stages_run_in_order_and_three_are_mapped(dags):
+def test_stages_run_in_order_and_four_are_mapped(dags):
     for dag in dags.values():
         assert sorted(dag["tasks"]) == sorted(STAGES)
         for earlier, later in pairwise(STAGES):
             assert {"ingest", earlier} <= set(dag["tasks"][later]["upstream"])
         assert {name for name, task in dag["tasks"].items() if task["mapped"]} == {
             "train",
+            "refit",
             "estimate",
             "explain",
         }

@@ -6,7 +6,7 @@ from causal_tasks.cohorts.folds import assign_clusters, content_keys
 from causal_tasks.cohorts.from_reviews import draft_cohort
 from causal_tasks.cohorts.remainder import trim_controls
 from causal_tasks.stages.encode import split
-from causal_tasks.stages.estimate import estimate
+from causal_tasks.stages.estimate import headline
 from causal_tasks.stages.label import load_labelled
 
 SERVICE = {"name": "service", "keywords": ["waiter"]}
@@ -35,7 +35,7 @@ def test_the_review_design_takes_the_treatment_from_the_aspect_and_x_from_the_re
     )
     assert units["treatment"].to_dict() == {1: 0, 5: 1}
     assert units.loc[1, "left"] == ["the soup was great", "We sat outside"]
-    assert units["mentions:food"].to_dict() == {1: 1, 5: 0}
+    assert units["mentions of food"].to_dict() == {1: 1, 5: 0}
     assert [step.units for step in draft.steps] == [5, 4, 3, 2]
 
 
@@ -110,7 +110,7 @@ def test_a_mention_planted_at_random_has_no_effect(job_of, by_school, design):
     frame = reviews.assign(text=[". ".join(map(marked, text.split(". "))) for text in padded])
     aspects = [{"name": tag, "contrast": "mention", "keywords": [tag]} for tag in tags]
     job = job_of(frame, design=design, aspects=aspects)
-    effects = [estimate(job, tag).summary for tag in tags]
+    effects = [headline(job, tag).to_dict() for tag in tags]
     scores = np.array([effect["estimate"] / effect["std_error"] for effect in effects])
     assert np.abs(scores).max() < 3
     assert abs(scores.mean()) < 1.1

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 
 from causal_tasks.effects import estimators, overlap
 from causal_tasks.effects.estimators import Predictions
@@ -9,51 +8,24 @@ from causal_tasks.effects.segments import segment_effects
 from causal_tasks.errors import NotEstimable
 
 
-def table(units=4000, seed=0, wrong=None):
-    """The true g and Q for an effect of 1 + x/2, or one of them made useless."""
-    random = np.random.default_rng(seed)
-    x = random.uniform(-2, 2, units)
-    treatment = (random.random(units) < expit(x)).astype(int)
-    return pd.DataFrame(
-        {
-            "fit": "second_stage",
-            "cluster": np.arange(units),
-            "treatment": treatment,
-            "outcome": x + treatment * (1 + x / 2) + random.normal(size=units),
-            "propensity": 0.5 if wrong == "g" else expit(x),
-            "outcome_if_treated": 0.0 if wrong == "Q" else 1 + 1.5 * x,
-            "outcome_if_untreated": 0.0 if wrong == "Q" else x,
-            "x": x,
-        }
-    )
-
-
 @pytest.mark.parametrize(("score", "ours"), [("ATE", estimators.aipw), ("ATTE", estimators.att)])
-def test_aipw_and_its_error_equal_doubleml_on_the_same_predictions(score, ours):
-    from doubleml import DoubleMLData, DoubleMLIRM
-    from doubleml.utils import DMLDummyClassifier, DMLDummyRegressor
-
-    rows = table()
-    data = DoubleMLData(rows, "outcome", "treatment", ["x"])
-    given = {"ml_m": "propensity", "ml_g0": "outcome_if_untreated", "ml_g1": "outcome_if_treated"}
-    theirs = DoubleMLIRM(data, DMLDummyRegressor(), DMLDummyClassifier(), score=score)
-    theirs.fit(
-        external_predictions={"treatment": {key: rows[[name]].to_numpy() for key, name in given.items()}}
-    )
+def test_aipw_and_its_error_equal_doubleml_on_the_same_predictions(predictions, doubleml_on, score, ours):
+    rows = predictions()
+    theirs = doubleml_on(rows, score)
     found = ours(Predictions.of(rows))
     assert found.estimate == pytest.approx(theirs.coef[0], rel=1e-9)
     assert found.std_error == pytest.approx(theirs.se[0], rel=1e-9)
 
 
 @pytest.mark.parametrize("wrong", ["g", "Q"])
-def test_aipw_survives_one_wrong_model(wrong):
-    fit = Predictions.of(table(40_000, wrong=wrong))
+def test_aipw_survives_one_wrong_model(predictions, wrong):
+    fit = Predictions.of(predictions(40_000, wrong=wrong))
     assert estimators.aipw(fit).estimate == pytest.approx(1, abs=0.06)
     assert estimators.naive(fit).estimate > 2
 
 
-def test_each_estimator_finds_its_own_truth():
-    rows = table(40_000)
+def test_each_estimator_finds_its_own_truth(predictions):
+    rows = predictions(40_000)
     fit, effect = Predictions.of(rows), 1 + rows["x"] / 2
     assert estimators.ipw(fit).estimate == pytest.approx(1, abs=0.06)
     assert estimators.q_only(fit).estimate == pytest.approx(1, abs=0.02)
@@ -62,32 +34,32 @@ def test_each_estimator_finds_its_own_truth():
 
 
 @pytest.mark.parametrize("estimator", [estimators.naive, estimators.ipw, estimators.aipw, estimators.att])
-def test_copying_each_row_within_its_cluster_leaves_the_error_as_it_was(estimator):
-    rows = table(500)
+def test_copying_each_row_within_its_cluster_leaves_the_error_as_it_was(predictions, estimator):
+    rows = predictions(500)
     once, thrice = (estimator(Predictions.of(pd.concat([rows] * copies))) for copies in (1, 3))
     assert thrice.std_error == pytest.approx(once.std_error)
     assert thrice.ci_high == pytest.approx(once.ci_high)
 
 
-def test_a_propensity_of_zero_or_one_gives_finite_figures():
-    rows = table(500)
+def test_a_propensity_of_zero_or_one_gives_finite_figures(predictions):
+    rows = predictions(500)
     rows.loc[:3, "propensity"] = 1 - rows.loc[:3, "treatment"]
     assert np.isfinite(estimators.aipw(Predictions.of(rows)).std_error)
 
 
-def test_a_treatment_that_is_predicted_perfectly_has_no_overlap():
-    rows = table(500)
+def test_a_treatment_that_is_predicted_perfectly_has_no_overlap(predictions):
+    rows = predictions(500)
     with pytest.raises(NotEstimable, match="no overlap"):
         overlap.require_overlap(Predictions.of(rows.assign(propensity=0.01 + 0.98 * rows["treatment"])))
 
 
-def test_a_rare_treatment_assigned_at_random_has_full_overlap():
-    rows = table(5000).assign(treatment=(np.arange(5000) < 50).astype(int), propensity=0.01)
+def test_a_rare_treatment_assigned_at_random_has_full_overlap(predictions):
+    rows = predictions(5000).assign(treatment=(np.arange(5000) < 50).astype(int), propensity=0.01)
     assert overlap.relative_overlap(Predictions.of(rows)) == pytest.approx(1)
 
 
-def test_segments_recover_their_own_effects_and_a_thin_one_gives_a_reason():
-    rows = table(20_000)
+def test_segments_recover_their_own_effects_and_a_thin_one_gives_a_reason(predictions):
+    rows = predictions(20_000)
     side = pd.Series(np.where(rows["x"] > 0, "high", "low")).mask(rows.index < 5)
     found = {part.value: part for part in segment_effects(Predictions.of(rows), side.to_frame("side"))}
     assert found["high"].estimate == pytest.approx(1.5, abs=0.08)

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causal_tasks.effects.results import Term
+from causal_tasks.explain.terms import divergence
 from causal_tasks.stages.explain import explain
 
 TELLING = "zebras roam"
@@ -30,3 +32,10 @@ def test_the_confounding_words_lead_the_lists_as_whole_words(job_of, reviews, ti
         assert found["terms"][name][0]["word"] in TELLING.split()
         assert sum(term["weight"] for term in found["terms"][name]) == pytest.approx(1)
     assert max(found["convergence_delta"].values()) < 0.25
+
+
+def test_divergence_runs_from_equal_lists_to_disjoint_ones():
+    first, second = [Term("a", 0.5), Term("b", 0.5)], [Term("c", 0.5), Term("b", 0.5)]
+    assert [divergence(first, other) for other in (first, second, [Term("z", 1)])] == pytest.approx(
+        [0, 0.5, 1]
+    )

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from causal_tasks.stages.encode import encoded_counts
-from causal_tasks.stages.estimate import estimate
+from causal_tasks.stages.estimate import headline
 from causal_tasks.stages.job import Output
 from causal_tasks.stages.label import chosen_pack
 
@@ -29,8 +29,8 @@ def test_a_night_encodes_only_what_is_new(frozen, by_review):
 def test_numbers_depend_on_neither_row_order_nor_earlier_nights(frozen, by_review):
     reviews = by_review.reviews
     encoded_counts(frozen(reviews[:700], home="grown"))
-    grown = estimate(frozen(reviews, home="grown"), "administration").summary
-    at_once = estimate(frozen(reviews.sample(frac=1, random_state=0)), "administration").summary
+    grown = headline(frozen(reviews, home="grown"), "administration").to_dict()
+    at_once = headline(frozen(reviews.sample(frac=1, random_state=0)), "administration").to_dict()
     assert at_once["estimate"] == pytest.approx(grown["estimate"], abs=1e-6)
 
 
@@ -38,7 +38,7 @@ def test_a_deleted_cache_is_filled_again(frozen, by_review):
     job = frozen(by_review.reviews)
     encoded_counts(job)
     shutil.rmtree(job.store.path("cache"))
-    assert estimate(job, "administration").summary["status"] == "ok"
+    assert headline(job, "administration").to_dict()["status"] == "ok"
 
 
 def test_a_stage_that_dies_leaves_nothing_that_passes_for_finished(job_of, by_review):

@@ -2,11 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causal_tasks.study import Aspect
+from causal_tasks.errors import InputError
+from causal_tasks.study import Aspect, Study
+from causal_tasks.text.corpus import build_corpus
 from causal_tasks.text.coverage import best_pack
 from causal_tasks.text.distil import LEAST_BUDGET, distil_tone
+from causal_tasks.text.encoder import Encoder
+from causal_tasks.text.given import given_labels
 from causal_tasks.text.labels import label_reviews
 from causal_tasks.text.mentions import find_keywords, stem_texts
+from causal_tasks.text.pretrained import locate
+from causal_tasks.text.topics import find_topics
 
 
 def found(texts, *keyword_lists):
@@ -62,3 +68,83 @@ def test_the_student_matches_the_judge_within_the_budget():
 @pytest.mark.parametrize("reviews", [200, 3000])
 def test_school_reviews_get_the_schools_pack(by_school, reviews):
     assert best_pack(by_school.reviews["text"][:reviews])[0] == "schools"
+
+
+@pytest.mark.parametrize(
+    ("text", "denied"),
+    [
+        ("There is no bullying here", True),
+        ("We have never seen any bullying", True),
+        ("My son hasn't been bullied", True),
+        ("They do not stop the bullying", False),
+        ("I have never seen such bullying", False),
+        ("No bullying they said and he was bullied daily", False),
+    ],
+)
+def test_a_mention_that_is_negated_is_a_denial(text, denied):
+    topics = find_topics(pd.DataFrame({"text": [text]}), None, [Aspect(name="b", keywords=["bully"])])
+    assert (topics.found[0, 0], topics.denied[0, 0]) == (True, denied)
+
+
+def test_mentions_are_found_by_meaning_where_the_keywords_are_silent():
+    opinions = [
+        "was slow",
+        "was kind",
+        "was awful",
+        "was great",
+        "seemed fine",
+        "let us down",
+        "impressed us",
+    ]
+    subjects = [
+        "waiter",
+        "waitress",
+        "server",
+        "host",
+        "staff",
+        "soup",
+        "steak",
+        "pasta",
+        "room",
+        "view",
+        "price",
+    ]
+    texts = [
+        f"{start} {subject} {opinion}"
+        for start in ("The", "Our")
+        for subject in subjects
+        for opinion in opinions
+    ]
+    # Keywords also turn up in passing, and those clauses set the bar.
+    texts += [
+        f"A lovely {thing} {verb} by the host" for thing in subjects[5:] for verb in ("spoiled", "saved")
+    ]
+    corpus = build_corpus(pd.Series([*texts, "Our waitperson was attentive", "The salad was great"]))
+    vectors = Encoder(locate(Study(name="defaults").encoder)[0])(corpus.texts["text"].tolist())
+    service = Aspect(name="service", keywords=subjects[:5])
+    assert find_topics(corpus.texts, vectors, [service]).found[:, 0].nonzero()[0][-1] == len(texts)
+    assert find_topics(corpus.texts, vectors, [service]).found.sum() == 83
+    assert (
+        find_topics(corpus.texts, vectors, [service.model_copy(update={"by_meaning": False})]).found.sum()
+        == 82
+    )
+
+
+@pytest.mark.parametrize(
+    ("contrast", "cells", "expected"),
+    [
+        ("polarity", ["Positive", "neg", "absent", None], {0: "positive", 1: "negative", 3: "unknown"}),
+        ("polarity", [1, -1, 0], {0: "positive", 1: "negative"}),
+        ("polarity", [1, 0], {0: "positive", 1: "negative"}),
+        ("mention", [1, 0, None], {0: "mentioned", 2: "unknown"}),
+        ("mention", ["yes", None], {0: "mentioned"}),
+    ],
+)
+def test_a_label_column_is_read_as_people_write_it(contrast, cells, expected):
+    labels = given_labels(pd.Series(cells), Aspect(name="a", column="a", contrast=contrast))
+    assert labels.set_index("review")["label"].to_dict() == expected
+
+
+def test_a_sub_rating_is_refused_as_a_label_column():
+    with pytest.raises(InputError, match="holds '4'"):
+        given_labels(pd.Series([1, 4, 5]), Aspect(name="a", column="a"))
