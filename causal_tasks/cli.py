@@ -93,6 +93,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     audit.add_argument("--draws", type=_count, default=10, help="of each planting (default: %(default)s)")
 
+    with_study(command("snapshots", "snapshots:snapshots", "List a study's snapshots"), past=False)
+
+    prune = with_study(command("prune", "prune:prune", "Delete old models, vectors and runs"), past=False)
+    prune.add_argument("--keep-days", type=_count, default=30, metavar="N", help="default: %(default)s")
+    prune.add_argument("--keep-last", type=_count, default=3, metavar="N", help="default: %(default)s")
+    prune.add_argument("--dry-run", action="store_true", help="say what would go, and delete nothing")
+
     with_model(command("demo", "analysis:demo", "Run on simulated school reviews, beside the true effects"))
 
     for name, purpose in STAGES.items():
