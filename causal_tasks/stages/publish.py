@@ -17,7 +17,7 @@ def publish(job: Job) -> str:
     if not job.store.exists(pointer) or job.store.read_json(pointer)["snapshot"] <= job.snapshot.id:
         job.store.write(pointer, document({"snapshot": job.snapshot.id, "folder": reported.folder}))
     files = {name: reported.path(name) for name in FILES}
-    return log_analysis(analysis_of(reported), files, job.store.path("mlflow"))
+    return log_analysis(analysis_of(reported), files, job.store.local("mlflow"))
 
 
 def published(store: Store, study: Study) -> Analysis | None:

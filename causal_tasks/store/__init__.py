@@ -1,0 +1,30 @@
+"""The home: files in a folder or on S3, each of which appears whole or not at all."""
+
+from pathlib import Path
+
+from causal_tasks.errors import InputError
+from causal_tasks.store.base import Entry, Store, StoreUnavailable, document
+from causal_tasks.store.folder import FolderStore
+from causal_tasks.store.s3 import fetch, matching, open_bucket
+
+__all__ = [
+    "DEFAULT_HOME",
+    "Entry",
+    "Store",
+    "StoreUnavailable",
+    "document",
+    "fetch",
+    "matching",
+    "open_store",
+]
+
+DEFAULT_HOME = ".whystars"
+
+
+def open_store(home: str | Path = DEFAULT_HOME) -> Store:
+    scheme, separator, _ = str(home).strip().partition("://")
+    if not separator:
+        return FolderStore(Path(home).expanduser().resolve())
+    if scheme.lower() != "s3":
+        raise InputError(f"A home cannot be on {scheme}://. Give --home a folder or s3://BUCKET/PREFIX.")
+    return open_bucket(str(home))
