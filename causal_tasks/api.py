@@ -13,11 +13,14 @@ from causal_tasks.store import DEFAULT_HOME, open_store
 from causal_tasks.study import build_study
 
 
-def analyze(frame: pd.DataFrame, *, home: str | Path = DEFAULT_HOME, **settings: Any) -> Analysis:
+def analyze(
+    frame: pd.DataFrame, *, home: str | Path = DEFAULT_HOME, accept: bool = False, **settings: Any
+) -> Analysis:
     """Rank the aspects of the reviews in `frame` by their effect on the rating, as `whystars run` does.
 
     `settings` are the keys of a study file, such as `aspects`, `design`, `model` and `columns`. Calls that
     share a `name` are nights of one study; without one, each distinct frame is a study of its own.
+    `accept` lets a real change since the study's last call through the quality gate.
     Raises InputError for bad input.
     """
     from causal_tasks.stages.run import run
@@ -28,7 +31,7 @@ def analyze(frame: pd.DataFrame, *, home: str | Path = DEFAULT_HOME, **settings:
         given["name"] = (
             f"frame-{int(pd.util.hash_pandas_object(frame.astype('str'), index=False).sum()) % 16**8:08x}"
         )
-    return run(build_study(given), open_store(home), frame)
+    return run(build_study(given), open_store(home), frame, accept=accept)
 
 
 def estimate_effect(

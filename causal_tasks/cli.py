@@ -13,6 +13,8 @@ from causal_tasks.errors import InputError
 from causal_tasks.stages.registry import PER_ASPECT, STAGES
 from causal_tasks.store import DEFAULT_HOME
 
+_ACCEPT = "accept a real change that the quality gate stopped"
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = _parser().parse_args(arguments)
@@ -69,11 +71,13 @@ def _parser() -> argparse.ArgumentParser:
         own.add_argument("study", metavar="STUDY.yaml|FILE", help="a study, or a file of reviews")
         own.add_argument("--aspects", metavar="PACK|FILE.yaml", help="default: the pack that fits best")
         own.add_argument("--design", help="review (default), entity or history")
+        own.add_argument("--mode", choices=("replace", "append"), help="drop or keep rows that left a file")
         if past:
             own.add_argument("--as-of", type=_day, metavar="DATE", help="use the snapshot held on that day")
         return with_model(own)
 
-    with_study(command("run", "analysis:run", "Rank the aspects by their effect, and write a report"))
+    run = with_study(command("run", "analysis:run", "Rank the aspects by their effect, and write a report"))
+    run.add_argument("--accept", action="store_true", help=_ACCEPT)
 
     init = command("init", "init:init", "Write a commented study for a file of reviews", stores=False)
     init.add_argument("file", metavar="FILE")
@@ -104,9 +108,11 @@ def _parser() -> argparse.ArgumentParser:
 
     for name, purpose in STAGES.items():
         stage = with_study(command(name, "stage:stage", purpose), past=name != "ingest")
-        stage.set_defaults(snapshot=None, aspect=None, as_of=None)
+        stage.set_defaults(snapshot=None, aspect=None, as_of=None, accept=False)
         if name != "ingest":
             stage.add_argument("--snapshot", metavar="ID", help="default: the latest")
+        if name == "validate":
+            stage.add_argument("--accept", action="store_true", help=_ACCEPT)
         if name in PER_ASPECT:
             stage.add_argument("--aspect", metavar="NAME", help="default: each in turn")
     return parser

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from causal_tasks.bundle import PACKAGE
 from causal_tasks.errors import InputError, suggest
+from causal_tasks.quality_settings import Quality
 from causal_tasks.section import Names, Section
 from causal_tasks.sources import Columns, Source
 from causal_tasks.tuning import Tuning
@@ -80,6 +81,7 @@ class Study(Section):
     trim: bool = True
     alpha: Annotated[float | Literal["paper", "grid"], BeforeValidator(_alpha)] = 0.5
     headline: Literal["second_stage", "calibrated"] = "second_stage"
+    quality: Quality = Quality()
     tuning: Tuning = Tuning()
     seed: int = Field(default=0, ge=0, lt=2**31)
 

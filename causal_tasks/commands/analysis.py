@@ -15,7 +15,7 @@ def run(given: Namespace) -> Printed:
     study, store = study_from(given), open_store(given.home)
     from causal_tasks.stages.run import run
 
-    analysis = run(study, store, as_of=given.as_of)
+    analysis = run(study, store, as_of=given.as_of, accept=given.accept)
     return analysis.to_dict(), _summary(analysis)
 
 
@@ -24,7 +24,7 @@ def demo(given: Namespace) -> Printed:
     from causal_tasks.stages.run import run
 
     store = open_store(given.home)
-    prepared = prepare_demo(store.path("demo"))
+    prepared = prepare_demo(store.local("demo"))
     analysis = run(load_study(prepared.study, model=given.model), store)
     return {**analysis.to_dict(), "truth": prepared.truth}, _summary(analysis, prepared.truth)
 

@@ -24,7 +24,7 @@ _DETAIL = (
 
 
 def stage(given: Namespace) -> Printed:
-    where = {"snapshot": given.snapshot, "aspect": given.aspect, "as_of": given.as_of}
+    where = {"snapshot": given.snapshot, "aspect": given.aspect, "as_of": given.as_of, "accept": given.accept}
     result = run_stage(given.command, study_from(given), open_store(given.home), **where)
     return result, yaml.safe_dump(_brief(result), sort_keys=False, allow_unicode=True).rstrip()
 

@@ -36,7 +36,14 @@ def aspects_of(job: Job) -> tuple[Aspect, ...]:
 def settings_of(job: Job) -> dict[str, Any]:
     """Every setting that bears on the result, with defaults and the pack spelt out."""
     study = job.study.model_copy(update={"aspects": aspects_of(job), "sentiment": job.study.sentiment_model})
-    unused = {"name", "sources", "columns", "schedule", *(["tuning"] if study.model != "finetuned" else [])}
+    unused = {
+        "name",
+        "sources",
+        "columns",
+        "schedule",
+        "quality",
+        *(["tuning"] if study.model != "finetuned" else []),
+    }
     return study.model_dump(mode="json", exclude=unused) | {"pack": chosen_pack(job)}
 
 

@@ -35,6 +35,7 @@ def run_stage(
     snapshot: str | None = None,
     aspect: str | None = None,
     as_of: date | None = None,
+    accept: bool = False,
 ) -> dict[str, Any]:
     """Run a stage, after any earlier one that has not finished, and describe what it made.
 
@@ -50,10 +51,10 @@ def run_stage(
     from causal_tasks.stages.snapshots import find_snapshot
 
     job = Job(study, store, find_snapshot(store, study, snapshot, as_of))
-    return {"snapshot": job.snapshot.id, **_described(stage, run, job, aspect)}
+    return {"snapshot": job.snapshot.id, **_described(stage, run, job, aspect, accept)}
 
 
-def _described(stage: str, run: Any, job: Job, aspect: str | None) -> dict[str, Any]:
+def _described(stage: str, run: Any, job: Job, aspect: str | None, accept: bool) -> dict[str, Any]:
     from dataclasses import asdict
 
     from causal_tasks.stages.encode import encoded_counts
@@ -66,7 +67,7 @@ def _described(stage: str, run: Any, job: Job, aspect: str | None) -> dict[str, 
         return {"aspects": [{"aspect": each.name, **run(job, each.name).summary} for each in aspects_of(job)]}
     match stage:
         case "validate":
-            gate = run(job.study, job.store, job.snapshot)
+            gate = run(job.study, job.store, job.snapshot, accept)
             return {"passed": gate.passed, **asdict(gate)}
         case "encode":
             return encoded_counts(job)

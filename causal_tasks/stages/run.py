@@ -15,6 +15,7 @@ from causal_tasks.stages.label import aspects_of, chosen_pack, label
 from causal_tasks.stages.publish import publish
 from causal_tasks.stages.report import analysis_of, report
 from causal_tasks.stages.snapshots import find_snapshot
+from causal_tasks.stages.validate import validate
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 
@@ -31,8 +32,15 @@ def open_job(study: Study, store: Store, frame: pd.DataFrame | None = None, as_o
     return Job(study, store, read.snapshot)
 
 
-def run(study: Study, store: Store, frame: pd.DataFrame | None = None, as_of: date | None = None) -> Analysis:
+def run(
+    study: Study,
+    store: Store,
+    frame: pd.DataFrame | None = None,
+    as_of: date | None = None,
+    accept: bool = False,
+) -> Analysis:
     job = open_job(study, store, frame, as_of)
+    validate(study, store, job.snapshot, accept)
     encoded = encoded_counts(job)
     log.info(
         "Snapshot %s has %d distinct clauses; encoded %d",

@@ -18,6 +18,8 @@ PENALTY_PER_EXAMPLE = 1 / 600
 # A clause with no keyword must be nearer to the aspect than this share of the clauses that have one.
 # A false mention makes a unit treated, where a false remark only blurs a polarity, so its bar is higher.
 BARS = {"polarity": 0.05, "mention": 0.6}
+# Keyword clauses are taught as 1 and others as 0, so under polarity this score is always enough.
+CLEAR_SCORE = 0.6
 # Keywords with no common meaning give a low bar, so meaning may add only this share to what they found.
 MOST_ADDED = 0.3
 
@@ -60,6 +62,7 @@ def find_topics(texts: pd.DataFrame, vectors: np.ndarray | None, aspects: Sequen
     free = ~found.any(axis=1)
     for place in taught:
         bar = np.quantile(nearness[found[:, place], place], BARS[aspects[place].contrast])
+        bar = min(bar, CLEAR_SCORE) if aspects[place].contrast == "polarity" else bar
         near = np.flatnonzero(free & (nearness[:, place] > bar))
         nearest = near[np.argsort(-nearness[near, place], kind="stable")]
         found[nearest[: int(MOST_ADDED * found[:, place].sum())], place] = True

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from causal_tasks.quality.gate import run_gate
+from causal_tasks.study import Study
 
 GOOD = pd.DataFrame(
     {
@@ -28,9 +29,9 @@ GOOD = pd.DataFrame(
         (GOOD.assign(date=pd.Timestamp(1900, 1, 1)), ["date_range"]),
         (GOOD.assign(rating=5.0), ["ratings_vary"]),
         (GOOD.assign(text=""), ["has_text"]),
+        (GOOD.assign(language="de"), ["language"]),
     ],
 )
 def test_each_fault_fails_its_own_check_and_no_other(reviews, failed):
-    gate = run_gate(reviews, pd.DataFrame(), (1, 5))
-    assert [check.name for check in gate.checks if not check.passed] == failed
-    assert gate.passed == (not failed)
+    checks, _ = run_gate(Study(name="inn"), reviews, pd.DataFrame(), (1, 5))
+    assert [check.name for check in checks if not check.passed] == failed

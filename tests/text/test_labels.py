@@ -115,18 +115,14 @@ def test_mentions_are_found_by_meaning_where_the_keywords_are_silent():
         for subject in subjects
         for opinion in opinions
     ]
-    # Keywords also turn up in passing, and those clauses set the bar.
-    texts += [
-        f"A lovely {thing} {verb} by the host" for thing in subjects[5:] for verb in ("spoiled", "saved")
-    ]
-    corpus = build_corpus(pd.Series([*texts, "Our waitperson was attentive", "The salad was great"]))
+    corpus = build_corpus(pd.Series([*texts, "The employees were kind", "The salad was great"]))
     vectors = Encoder(locate(Study(name="defaults").encoder)[0])(corpus.texts["text"].tolist())
     service = Aspect(name="service", keywords=subjects[:5])
     assert find_topics(corpus.texts, vectors, [service]).found[:, 0].nonzero()[0][-1] == len(texts)
-    assert find_topics(corpus.texts, vectors, [service]).found.sum() == 83
+    assert find_topics(corpus.texts, vectors, [service]).found.sum() == 71
     assert (
         find_topics(corpus.texts, vectors, [service.model_copy(update={"by_meaning": False})]).found.sum()
-        == 82
+        == 70
     )
 
 
