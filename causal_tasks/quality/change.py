@@ -78,8 +78,7 @@ def _mix(name: str, some: pd.DataFrame, before: pd.DataFrame, limit: float, whic
     shares = [np.bincount(part["stars"], minlength=5) / len(part) for part in (some, before)]
     mixes = [", ".join(f"{share:.0%}" for share in part) for part in shares]
     seen = (
-        f"From lowest to highest, the {len(some):,} {which} are rated {mixes[0]}, "
-    seen += f"against {mixes[1]} before."
+        f"From lowest to highest, the {len(some):,} {which} are rated {mixes[0]}, against {mixes[1]} before."
     )
     return Measure(
         name,
@@ -91,7 +90,7 @@ def _mix(name: str, some: pd.DataFrame, before: pd.DataFrame, limit: float, whic
 
 
 def _copies(now: pd.DataFrame, new: pd.DataFrame, before: pd.DataFrame) -> Measure:
-    """A burst is one text many times over, or many texts twice, as when an export is repeated under new ids."""
+    """A burst is one text many times, or many texts twice, as when an export is repeated under new ids."""
     now, new, before = (part["text"][part["length"] >= MIN_COPY_LENGTH] for part in (now, new, before))
     growth = max(1.0, len(new) / max(len(before), 1))
     counts = new.value_counts()
