@@ -7,6 +7,7 @@ _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1"><title>Data Docs</title>
 <style>
 body { max-width: 60rem; margin: auto; padding: 1rem; font: 15px/1.5 system-ui, sans-serif; }
+h4, h5, h6 { margin: 1.2rem 0 .2rem; font-size: 1rem; }
 table { width: 100%; margin-bottom: 1rem; border-collapse: collapse; }
 th, td { padding: .3rem .6rem; border-bottom: 1px solid #dde2e6; text-align: left; vertical-align: top; }
 .badge { padding: 0 .3rem; border-radius: 3px; background: #eef1f3; }
@@ -41,7 +42,7 @@ def offline_page(pages: list[str]) -> str:
     sections = []
     for page in pages:
         for section in BeautifulSoup(page, "html.parser").select(".ge-section"):
-            for tag in section.select("script, style"):
+            for tag in section.select("script, style, .collapse, [data-toggle=collapse]"):
                 tag.decompose()
             for tag in [section, *section.find_all(True)]:
                 tag.attrs = {name: value for name, value in tag.attrs.items() if name == "class"}

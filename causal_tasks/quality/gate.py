@@ -1,5 +1,6 @@
 """The quality gate: suites of expectations over a snapshot, and over its change since the last good one."""
 
+import json
 from typing import Any
 
 import great_expectations as gx
@@ -47,7 +48,7 @@ class _Suites:
         result = whole.get_batch({"dataframe": frame}).validate(suite, result_format="BASIC")
         for outcome in sorted(result.results, key=lambda each: each.expectation_config.meta["rule"]):
             # The renderer cannot print NumPy's numbers.
-            outcome.result = outcome.to_json_dict()["result"]
+            outcome.result = json.loads(json.dumps(outcome.to_json_dict()["result"]))
             self.checks.append(_check(active[outcome.expectation_config.meta.pop("rule")], outcome))
         result.meta["run_id"] = gx.RunIdentifier(name)
         self.pages.append(DefaultJinjaPageView().render(ValidationResultsPageRenderer().render(result)))
