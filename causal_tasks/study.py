@@ -15,6 +15,7 @@ from causal_tasks.quality_settings import Quality
 from causal_tasks.section import Names, Section
 from causal_tasks.sources import Columns, Source
 from causal_tasks.tuning import Tuning
+from causal_tasks.web_sources import AnySource
 
 Design = Literal["review", "entity", "history"]
 Model = Literal["frozen", "finetuned", "words"]
@@ -63,7 +64,7 @@ def _alpha(value: Any) -> Any:
 
 class Study(Section):
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)
-    sources: tuple[Source, ...] = ()
+    sources: tuple[AnySource, ...] = ()
     columns: Columns = Columns()
     design: Design = "review"
     model: Model = "frozen"
@@ -149,7 +150,10 @@ def build_study(settings: dict[str, Any], folder: Path = Path(), origin: str = "
         study = Study.model_validate({**settings, "aspects": aspects})
     except ValidationError as error:
         raise InputError(f"{origin}: {_first_problem(error)}") from None
-    sources = (each.model_copy(update={"file": _located(each.file, folder)}) for each in study.sources)
+    sources = (
+        each.model_copy(update={"file": _located(each.file, folder)}) if isinstance(each, Source) else each
+        for each in study.sources
+    )
     return study.model_copy(update={"sources": tuple(sources)})
 
 
