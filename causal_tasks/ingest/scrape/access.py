@@ -1,0 +1,72 @@
+"""Where a crawl may go, and who is shown its credentials."""
+
+import os
+import re
+from urllib.parse import unquote_plus, urlencode, urlsplit
+
+from causal_tasks.errors import InputError
+from causal_tasks.web_sources import WebSource
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    host = parts.netloc.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
+    return f"{parts.scheme}://{host}"
+
+
+def _host(url: str) -> str:
+    """With its port, unless that is the usual one."""
+    return origin(url).partition("://")[2]
+
+
+def shown(url: str) -> str:
+    """For messages. Of a query's values only short numbers are kept, as the rest could be tokens."""
+    parts = urlsplit(url)
+    query = re.sub(r"=(?!\d{1,7}(?:&|$))[^&]*", "=...", parts.query)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query, fragment="").geturl()[:300]
+
+
+class Access:
+    def __init__(self, source: WebSource) -> None:
+        self._trusted = {origin(url) for url in source.addresses}
+        self._trusted |= {each.replace("http://", "https://") for each in self._trusted}
+        further = [host if "://" in host else f"https://{host}" for host in source.hosts]
+        self._hosts = {_host(url) for url in (*source.addresses, *further)}
+        self._headers = {name: _credential(each) for name, each in source.headers_from_env.items()}
+        self._query = {name: _credential(each) for name, each in source.query_from_env.items()}
+        # Of "Bearer abc", a site would echo only the last word.
+        self._secrets = [value.split()[-1] for value in (*self._headers.values(), *self._query.values())]
+
+    def allows(self, url: str) -> bool:
+        return urlsplit(url).scheme in ("http", "https") and _host(url) in self._hosts
+
+    def signed(self, url: str) -> tuple[str, dict[str, str]]:
+        """The address and headers to send. Credentials go only to the origins of the source's addresses."""
+        if origin(url) not in self._trusted:
+            return url, {}
+        parts = urlsplit(url)
+        query = "&".join(filter(None, [parts.query, urlencode(self._query)]))
+        return parts._replace(query=query).geturl(), self._headers
+
+    def unsigned(self, url: str) -> str:
+        """A link without its fragment, or the credentials that a site has echoed in its query."""
+        parts = urlsplit(url)
+        kept = [
+            pair
+            for pair in parts.query.split("&")
+            if unquote_plus(pair.partition("=")[0]) not in self._query and not self._reveals(pair)
+        ]
+        url = parts._replace(query="&".join(kept), fragment="").geturl()
+        if self._reveals(url):
+            raise InputError("The site puts a credential in the path of a link. Use `paging` to turn pages.")
+        return url
+
+    def _reveals(self, text: str) -> bool:
+        return any(secret in text or secret in unquote_plus(text) for secret in self._secrets)
+
+
+def _credential(variable: str) -> str:
+    value = os.environ.get(variable, "").strip()
+    if not value or not value.isprintable():
+        raise InputError(f"The environment variable {variable} must hold a credential, on one line. Set it.")
+    return value

@@ -1,0 +1,19 @@
+"""The ways in which a crawl stops early."""
+
+from causal_tasks.errors import InputError
+
+
+class SiteUnavailable(InputError, ConnectionError):
+    """A fault that may have passed by the next try."""
+
+
+class Missing(InputError):
+    """The site says that there is no such page."""
+
+
+class OutOfBounds(InputError):
+    """The page is forbidden by robots.txt, or is on a host that the study does not name."""
+
+
+class Capped(Exception):
+    """The crawl has used up its pages or its time. The argument is the setting's name."""

@@ -1,0 +1,192 @@
+"""One address and the pages that follow it: how far to read tonight, and what to remember for tomorrow."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import pairwise
+from typing import Any
+
+import dateutil.parser
+
+from causal_tasks.errors import InputError
+from causal_tasks.ingest.scrape.access import shown
+from causal_tasks.ingest.scrape.faults import Capped, Missing, SiteUnavailable
+from causal_tasks.ingest.scrape.fetch import Fetcher, header
+from causal_tasks.ingest.scrape.identity import Identities, digest
+from causal_tasks.ingest.scrape.page import WHOLE_LISTING, Review
+from causal_tasks.ingest.scrape.responses import read_page
+from causal_tasks.web_sources import WebSource
+
+VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+WHOLE_ENDINGS = ("last_page", "nothing_new")
+# Pinned and edited reviews leave a few out of order.
+ORDERED_SHARE = 0.9
+MIN_UNRATED = 5
+CHECK_MARKUP = "If the site has changed, or has no schema.org markup, set the source's `select`."
+
+
+@dataclass
+class Listing:
+    """What is remembered. `ended` is how the last reading ended, and `resume` where a cap stopped it."""
+
+    known: list[str] = field(default_factory=list)
+    pages: dict[str, dict[str, Any]] = field(default_factory=dict)
+    stated: dict[str, int] = field(default_factory=dict)
+    newest: int = 0
+    newest_first: bool = False
+    ended: str = ""
+    resume: str | None = None
+    night: int = 0
+
+    @property
+    def total(self) -> int | None:
+        return self.stated.get(WHOLE_LISTING, sum(self.stated.values())) if self.stated else None
+
+    @property
+    def short(self) -> bool:
+        return len(self.known) < (self.total or 0)
+
+
+@dataclass
+class Reader:
+    """Reads listings, and gathers their reviews in `rows`."""
+
+    source: WebSource
+    fields: Sequence[str]
+    fetcher: Fetcher
+    identities: Identities
+    rows: dict[str, Review] = field(default_factory=dict)
+    unchanged: int = 0
+
+    async def read(self, start: str, listing: Listing) -> None:
+        """Brings `listing` up to date. A fault is raised, since the gap that it leaves would be skipped."""
+        known, resume = set(listing.known), listing.resume
+        may_stop = listing.ended in WHOLE_ENDINGS
+        reread_from = listing.newest - self.source.reread_days
+        visited: dict[str, dict[str, Any]] = {}
+        contents: set[str] = set()
+        met: Counter[str] = Counter()
+        days: list[int] = []
+        url, detour, ended = start, None, ""
+        while not ended:
+            before = listing.pages.get(digest(url))
+            try:
+                page, reviews = await self._page(url, start, listing, before)
+            except Capped as cap:
+                if url != start:
+                    listing.resume, listing.ended = url, str(cap)
+                    listing.pages |= visited
+                raise
+            except InputError as error:
+                if detour and not isinstance(error, SiteUnavailable):  # The saved place has expired.
+                    url, detour = detour, None
+                    continue
+                ends_unmarked = self.source.paging or listing.total is not None
+                if isinstance(error, Missing) and url != start and ends_unmarked and not listing.short:
+                    ended = "last_page"
+                    break
+                raise
+            if not page["content"] or page["content"] in contents:
+                ended = "loop" if page["content"] else self._empty(url, start, listing, page, before)
+                break
+            visited[digest(url)], detour = page, None
+            contents.add(page["content"])
+            had = len(known)
+            for review in reviews:
+                key, review = self.identities.identified(review, met)
+                self.rows[digest(key, review["text"])] = review
+                if key not in known:
+                    known.add(key)
+                    listing.known.append(key)
+            days += page["days"]
+            listing.newest = max(listing.newest, *page["days"], 0)
+            stale = len(known) == had
+            if not (url := page["next"]):
+                ended = "last_page"
+            elif digest(url) in visited:
+                ended = "last_page" if page is visited[digest(url)] else "loop"
+            elif not self.fetcher.access.allows(url):
+                ended = "other_host"
+            elif stale and resume:
+                if digest(resume) not in visited:
+                    url, detour = resume, url
+                resume = None
+            elif stale and may_stop and _rest_is_known(listing, page["days"], reread_from):
+                ended = "nothing_new"
+        if ended in ("loop", "empty_page") and listing.total is not None and not listing.short:
+            ended = "last_page"
+        if ended != "nothing_new":
+            falls = [one > other for one, other in pairwise(days) if one != other]
+            listing.newest_first = bool(falls) and sum(falls) >= ORDERED_SHARE * len(falls)
+        listing.pages = listing.pages | visited if ended == "nothing_new" else visited
+        listing.ended, listing.resume = ended, None
+
+    async def _page(
+        self, url: str, start: str, listing: Listing, before: dict[str, Any] | None
+    ) -> tuple[dict[str, Any], list[Review]]:
+        """What to remember of a page, and its reviews unless it is unchanged."""
+        response = await self.fetcher.get(url, before and before["validators"])
+        if before and response.status == 304:
+            self.unchanged += 1
+            return before, []
+        page = read_page(response, self.source, self.fields)
+        if len(page.reviews) >= MIN_UNRATED and not any(review["rating"] for review in page.reviews):
+            raise InputError(f"No review on {shown(url)} has a rating. {CHECK_MARKUP}")
+        one_of_many = self.source.sitemap or len(self.source.addresses) > 1
+        place = f"{shown(start)} ({digest(start)[:6]})" if "?" in start else start
+        reviews = [
+            self.identities.pseudonymous(
+                each | {"entity": each["entity"] or (place if one_of_many else None)}
+            )
+            for each in page.reviews
+        ]
+        if url == start and page.stated.keys() - listing.stated.keys():
+            listing.stated = {}  # A renamed entity is not to be counted twice.
+        listing.stated |= page.stated
+        summary = {
+            "validators": {
+                ask: header(response, has) for has, ask in VALIDATORS.items() if header(response, has)
+            },
+            "next": page.next and self.fetcher.access.unsigned(page.next),
+            "content": digest(reviews) if reviews else None,
+            "days": [day for each in reviews if (day := _day(each["date"], self.source.date_format))],
+        }
+        return summary, reviews
+
+    def _empty(self, url: str, start: str, listing: Listing, page: dict[str, Any], before: Any) -> str:
+        """How a page with no reviews ends its listing, unless it shows that the markup has changed."""
+        if url == start:
+            broken = bool(listing.known) and not self.source.api
+        else:
+            broken = bool(before or page["next"]) if listing.short else bool(before and page["next"])
+        if broken and listing.total != 0:
+            raise InputError(f"{shown(url)} yields no reviews, where there should be some. {CHECK_MARKUP}")
+        expected = self.source.api or self.source.paging if url != start else not self.source.pages
+        return "last_page" if expected and not page["next"] else "empty_page"
+
+
+def _rest_is_known(listing: Listing, days: list[int], reread_from: int) -> bool:
+    """After a page with nothing new. Where the order is not known, new reviews may be on any page."""
+    if listing.short:
+        return False
+    if days:
+        return listing.newest_first and days[-1] < reread_from
+    return listing.total is not None
+
+
+def _day(text: str | None, date_format: str | None) -> int | None:
+    """The day's ordinal, only to steer the crawl: the stored date is parsed with those of other sources."""
+    if not text or len(text) > 80:
+        return None
+    with suppress(ValueError):
+        return datetime.fromisoformat(text).toordinal()
+    with suppress(ValueError, OverflowError, OSError):
+        if date_format:
+            return datetime.strptime(text, date_format).toordinal()
+        if text.isdecimal():
+            return datetime.fromtimestamp(int(text[:10])).toordinal()
+        moment = dateutil.parser.parse(text, default=datetime.min, fuzzy=True, ignoretz=True)
+        return moment.toordinal() if moment.year > 1970 else None
+    return None
