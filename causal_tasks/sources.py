@@ -1,9 +1,9 @@
 """The study's settings for where reviews come from and how to read them."""
 
 import codecs
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, FiniteFloat
+from pydantic import AfterValidator, BeforeValidator, FiniteFloat, model_validator
 
 from causal_tasks.section import Section
 
@@ -36,9 +36,18 @@ class Source(Section):
     """A file or a glob. Settings left out are read from the file, or asked for where it is ambiguous."""
 
     file: str
+    name: str = ""
+    mode: Literal["replace", "append"] | None = None
+    sheet: str | None = None
     scale: Scale | None = None
     date_format: str | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_as_written(cls, given: Any) -> Any:
+        """`file` becomes absolute later. The name stays the same on every machine."""
+        return {"name": given["file"], **given} if isinstance(given, dict) and "file" in given else given
 
 
 class Columns(Section):

@@ -2,4 +2,4 @@
 SELECT identity, merged.version IS NULL AS removed
 FROM merged
 FULL JOIN previous USING (identity)
-WHERE merged.version IS DISTINCT FROM previous.version
+WHERE merged.version IS DISTINCT FROM previous.version OR merged.source IS DISTINCT FROM previous.source

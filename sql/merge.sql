@@ -5,11 +5,12 @@
 --            homes that read the same file hold the same reviews in the same order
 -- version    changes whenever anything that an analysis reads does
 --
+-- A row with a negative `file` was kept from an earlier snapshot, and gives way to one read now.
 -- No tie is broken by the order of rows within a file. Hashes become text through hex(), which is
 -- a hundred times faster than a cast.
 WITH hashed AS MATERIALIZED (
     SELECT
-        place, file, id, author, date,
+        place, file, id, author, date, hash(text) AS words,
         md5_number(to_json([entity, date::VARCHAR, rating::VARCHAR, md5(text)])) AS content,
         md5_number(to_json(list_value($fields::VARCHAR, *COLUMNS('^(entity|field_\d+)$')))) AS fields,
         CASE WHEN author IS NOT NULL AND text <> '' THEN md5_number(author || text) END AS saying,
@@ -19,13 +20,13 @@ WITH hashed AS MATERIALIZED (
         END AS known_as,
         -- Exports overlap, so the same content in two files is one review: unless it is short and
         -- undated, as when two people write "Great!".
-        CASE WHEN date IS NULL AND length(text) < 100 THEN -1 ELSE file END AS counted_within
+        CASE WHEN file < 0 OR date IS NOT NULL OR length(text) >= 100 THEN file END AS counted_within
     FROM incoming
 ),
 
 identified AS (
     SELECT
-        place, file, id, date, content, fields, saying,
+        place, file, id, date, words, content, fields, saying,
         coalesce(known_as, md5_number(hex(content) || '-' || row_number() OVER (
             PARTITION BY content, counted_within, known_as IS NULL ORDER BY fields, author
         ))) AS identity
@@ -33,9 +34,17 @@ identified AS (
 ),
 
 latest AS (
-    SELECT *, count(DISTINCT content) OVER (PARTITION BY identity) AS versions
+    SELECT
+        *,
+        greatest(
+            count(DISTINCT content) FILTER (file >= 0) OVER same,
+            -- Between nights, only new words under a new date suggest that an id was given out again.
+            1 + (min(words) OVER same <> max(words) OVER same
+                AND coalesce(min(date) OVER same <> max(date) OVER same, true))::INTEGER
+        ) AS versions
     FROM identified
-    QUALIFY row_number() OVER (PARTITION BY identity ORDER BY date DESC NULLS LAST, file DESC, content, fields) = 1
+    WINDOW same AS (PARTITION BY identity)
+    QUALIFY row_number() OVER (same ORDER BY file < 0, date DESC NULLS LAST, file DESC, content, fields) = 1
 ),
 
 said_once AS (

@@ -2,6 +2,7 @@
 
 import glob
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,14 +18,19 @@ from causal_tasks.ingest.rows import Rows, main_fault
 
 MAX_VERSIONS_PER_ID = 1.3
 MIN_CLASHES = 20
+COMPARED = ["identity", "version", "source"]
 
 
 @dataclass(frozen=True)
 class Batch:
-    """One read of every source. `reviews` has the stored columns, but for `language`."""
+    """One read of every source. `reviews` has the stored columns, but for `language`.
+
+    `accepted` and `duplicates` count the rows of this read, and none kept from an earlier one.
+    """
 
     reviews: pd.DataFrame
     quarantined: pd.DataFrame
+    accepted: int
     duplicates: int
     scale: Scale
 
@@ -52,25 +58,30 @@ def _connect() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def merge(sources: list[Rows], fields: tuple[str, ...]) -> Batch:
-    """One version of each review, on the first source's scale."""
+def merge(sources: list[Rows], fields: tuple[str, ...], earlier: Sequence[Rows] = ()) -> Batch:
+    """One version of each review, on the first source's scale. Rows from `earlier` snapshots come last."""
     scale = sources[0].scale
     quarantined = pd.concat([source.quarantined for source in sources], ignore_index=True)
-    rows = pd.concat(
-        [each.usable.assign(rating=rescale(each.usable["rating"], *each.scale, scale)) for each in sources],
-        ignore_index=True,
-    )
+    parts = [
+        each.usable.assign(rating=rescale(each.usable["rating"], *each.scale, scale))
+        for each in (*earlier, *sources)
+    ]
+    rows, old = pd.concat(parts, ignore_index=True), sum(len(each.usable) for each in earlier)
+    if rows.empty and quarantined.empty:
+        raise InputError("The sources hold no reviews. Check them.")
     if rows.empty:
         raise InputError(f"None of the {len(quarantined):,} rows can be used. {main_fault(quarantined)}")
-    rows = rows.assign(file=pd.factorize(rows.pop("origin"))[0], place=rows.index)
+    files = pd.factorize(rows.pop("origin"))[0]
+    rows = rows.assign(file=files - (files[old - 1] + 1 if old else 0), place=rows.index)
     with _connect() as connection:
         connection.register("incoming", pa.Table.from_pandas(rows, preserve_index=False))
         kept = connection.sql(query("merge"), params={"fields": repr(fields)}).to_arrow_table().to_pandas()
     kept = kept.set_index("place").rename_axis(None)
     _refuse_shared_ids(kept.pop("versions")[rows["id"].notna()])
-    reviews = rows.drop(columns=["id", "file", "place"])
+    reviews = rows.drop(columns=["id", "file", "place"]).assign(has_id=rows["id"].notna())
     reviews = reviews if len(kept) == len(rows) else reviews.loc[kept.index]
-    return Batch(pd.concat([kept, reviews], axis=1), quarantined, len(rows) - len(kept), scale)
+    accepted = int((kept.index >= old).sum())
+    return Batch(pd.concat([kept, reviews], axis=1), quarantined, accepted, len(rows) - old - accepted, scale)
 
 
 def _refuse_shared_ids(versions: pd.Series) -> None:
@@ -87,8 +98,8 @@ def changes(reviews: pd.DataFrame, parts: list[Path]) -> pd.DataFrame:
     removed = reviews[["identity"]].iloc[:0]
     if parts:
         with _connect() as connection:
-            connection.register("previous", _replay(connection, parts, ["identity", "version"]))
-            connection.register("merged", pa.Table.from_pandas(reviews[["identity", "version"]]))
+            connection.register("previous", _replay(connection, parts, COMPARED))
+            connection.register("merged", pa.Table.from_pandas(reviews[COMPARED]))
             differing = connection.sql(query("changes")).to_arrow_table().to_pandas()
         removed = differing.loc[differing["removed"], ["identity"]]
         reviews = reviews[reviews["identity"].isin(differing["identity"])]
@@ -97,7 +108,7 @@ def changes(reviews: pd.DataFrame, parts: list[Path]) -> pd.DataFrame:
 
 
 def replay(parts: list[Path], columns: list[str]) -> pd.DataFrame:
-    """The reviews that `parts` add up to, in order of `review_id`."""
+    """The reviews that `parts` add up to, in order of `review_id`, which `columns` must include."""
     with _connect() as connection:
         reviews = _replay(connection, parts, columns)
     reviews = reviews.sort_by("review_id")

@@ -9,7 +9,7 @@ import pandas as pd
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.columns import find_field, recognise, text_columns
 from causal_tasks.ingest.dates import dates
-from causal_tasks.ingest.ratings import Scale, infer_scale, ratings, rescale
+from causal_tasks.ingest.ratings import MIN_RUN, Scale, infer_scale, ratings, rescale
 from causal_tasks.ingest.tables import Table
 from causal_tasks.ingest.texts import review_texts
 from causal_tasks.ingest.values import each_distinct, strings
@@ -33,7 +33,7 @@ REMEDIES = {
 
 @dataclass(frozen=True)
 class Rows:
-    """`usable` has origin, id, entity, author (a keyed hash), date, rating, text and `field_<place>`."""
+    """`usable` has source, origin, id, entity, author (a keyed hash), date, rating, text and `field_<place>`."""
 
     usable: pd.DataFrame
     quarantined: pd.DataFrame
@@ -65,7 +65,7 @@ def source_rows(
     quarantined = rows.drop(columns=["author", "rating", "top", "date"])[bad]
     usable = rows.drop(columns=["line", "reason", "top", "written_rating", "written_date"])
     quarantined = quarantined.rename(columns=lambda name: name.removeprefix("written_"))
-    return Rows(usable[~bad] if bad.any() else usable, quarantined, scale)
+    return Rows((usable[~bad] if bad.any() else usable).assign(source=source.name), quarantined, scale)
 
 
 def _gather(
@@ -111,6 +111,8 @@ def _pseudonyms(names: pd.Series, secret: bytes) -> pd.Series:
 
 def _scale(rows: pd.DataFrame, source: Source, pinned: Scale | None) -> Scale:
     seen = infer_scale(rows)
+    if pinned and source.mode == "append" and seen[1] < pinned[1] and len(rows) < MIN_RUN:
+        return pinned  # A quiet night may hold no high rating.
     if pinned and pinned[1] != seen[1] and rows["rating"].nunique() > 1:
         raise InputError(
             f"{source.file}: ratings went up to {pinned[1]:g} in the last snapshot, and now seem to go up to "

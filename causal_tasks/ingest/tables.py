@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from bs4 import UnicodeDammit
 
+from causal_tasks import store
 from causal_tasks.errors import InputError
 
 SEPARATORS = ",;\t|"
@@ -35,23 +36,31 @@ class Table:
     overlong: tuple[int, ...] = ()
 
 
-def find_files(pattern: str) -> list[Path]:
+def find_files(pattern: str) -> list[str]:
     """The file of that name, or else the files that the glob matches, in order of name."""
+    if pattern.startswith("s3://"):
+        if found := store.matching(pattern):
+            return found
+        raise InputError(f"There is no object {pattern}. Check the bucket and the key.")
     if "://" in pattern:
-        raise InputError(f"{pattern} is not a local file. Download it, and give its path.")
+        raise InputError(f"{pattern} is neither a local file nor in s3://. Download it, and give its path.")
     if Path(pattern).is_file():
-        return [Path(pattern)]
+        return [pattern]
     matches = (Path(match) for match in glob(pattern, recursive=True))  # noqa: PTH207
-    if files := sorted(path for path in matches if path.is_file()):
+    if files := sorted(str(path) for path in matches if path.is_file()):
         return files
     if Path(pattern).is_dir():
         raise InputError(f"{pattern} is a folder. Name a file in it, or use a glob such as *.csv.")
     raise InputError(f"There is no file {pattern}. Check the path.")
 
 
+def local_file(name: str) -> Path:
+    return store.fetch(name) if name.startswith("s3://") else Path(name).expanduser()
+
+
 def read_table(path: str | Path, encoding: str | None = None) -> pd.DataFrame:
     """Every row of a file. Parquet keeps its types; CSV cells are text, and null where empty."""
-    table = scan_table(Path(path).expanduser(), encoding)
+    table = scan_table(str(path), encoding)
     if table.overlong:
         raise InputError(
             f"{path}: line {table.overlong[0]} has more cells than the header. "
@@ -60,8 +69,9 @@ def read_table(path: str | Path, encoding: str | None = None) -> pd.DataFrame:
     return table.frame.reset_index(drop=True)
 
 
-def scan_table(path: Path, encoding: str | None = None) -> Table:
+def scan_table(name: str, encoding: str | None = None, sheet: str | None = None) -> Table:
     """Like `read_table`, but lines with too many cells are listed instead of refused."""
+    path = local_file(name)
     if (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) in OTHER_FORMATS:
         raise InputError(f"{path}: whystars does not read {suffix} files. Save it as CSV or Parquet.")
     try:

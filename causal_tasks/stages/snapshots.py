@@ -46,7 +46,7 @@ def read_manifest(store: Store, study: Study, id: str) -> dict[str, Any]:
 def snapshot_of(manifest: dict[str, Any]) -> Snapshot:
     low, high = manifest["scale"]
     ingested_at = datetime.fromisoformat(manifest["ingested_at"])
-    return Snapshot(manifest["id"], manifest["digest"], ingested_at, manifest["accepted"], (low, high))
+    return Snapshot(manifest["id"], manifest["digest"], ingested_at, manifest["reviews"], (low, high))
 
 
 def list_snapshots(store: Store, study: Study) -> list[Snapshot]:
@@ -55,16 +55,25 @@ def list_snapshots(store: Store, study: Study) -> list[Snapshot]:
 
 
 def find_snapshot(store: Store, study: Study, id: str | None = None, as_of: date | None = None) -> Snapshot:
-    """The snapshot `id`; or else the latest, of those ingested by the end of `as_of` in UTC."""
+    """The snapshot `id`, or the latest. `as_of` passes over later days, in UTC, and failed gates."""
+    from causal_tasks.stages.validate import gate_status  # The gate itself reads snapshots.
+
     ids = snapshot_ids(store, study)
     if not ids:
         raise InputError(f"'{study.name}' has no snapshot in {store.url()}. Run `whystars ingest` first.")
     if id is not None and id not in ids:
         raise InputError(f"'{study.name}' has no snapshot '{id}'. Use one from {ids[0]} to {ids[-1]}.")
+    if as_of is None:
+        return snapshot_of(read_manifest(store, study, id or ids[-1]))
     for each in [id] if id is not None else reversed(ids):
         snapshot = snapshot_of(read_manifest(store, study, each))
-        if as_of is None or snapshot.ingested_at.date() <= as_of:
+        if snapshot.ingested_at.date() <= as_of and (id or gate_status(study, store, snapshot) != "failed"):
             return snapshot
+    if snapshot.ingested_at.date() <= as_of:
+        raise InputError(
+            f"Every snapshot of '{study.name}' up to {as_of} failed the quality gate. "
+            "Give a later date. `whystars snapshots` lists them."
+        )
     raise InputError(
         f"'{study.name}' has no snapshot as of {as_of}: {snapshot.id} was ingested on "
         f"{snapshot.ingested_at.date()}. Give that date or a later one."
@@ -81,8 +90,11 @@ def load_reviews(store: Store, study: Study, snapshot: Snapshot) -> pd.DataFrame
         )
     fields = {field_column(manifest["fields"].index(name)): f"field:{name}" for name in study.fields}
     columns = [*COLUMNS, *fields]
-    reviews = replay([store.path(study_key(study, part)) for part in manifest["parts"]], columns)
-    return reviews[columns].rename(columns=fields)
+    return stored_reviews(store, study, manifest, columns).rename(columns=fields)
+
+
+def stored_reviews(store: Store, study: Study, manifest: dict[str, Any], columns: list[str]) -> pd.DataFrame:
+    return replay([store.path(study_key(study, part)) for part in manifest["parts"]], columns)[columns]
 
 
 def load_quarantine(store: Store, study: Study, snapshot: Snapshot) -> pd.DataFrame:

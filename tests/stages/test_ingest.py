@@ -7,7 +7,7 @@ import pytest
 from causal_tasks.errors import InputError
 from causal_tasks.stages.ingest import ingest
 from causal_tasks.stages.snapshots import find_snapshot, list_snapshots, load_quarantine, load_reviews
-from causal_tasks.store import Store, open_store
+from causal_tasks.store import open_store
 from causal_tasks.study import Study, build_study
 
 STUDY = Study(name="inn")
@@ -36,7 +36,9 @@ def latest(store, study=STUDY):
 
 
 def study_of(folder, *sources, **settings):
-    return build_study({"name": "inn", "sources": sources or [{"file": "*.csv"}], **settings}, folder)
+    return build_study(
+        {"name": "inn", "sources": sources or [{"file": "*.csv", "mode": "replace"}], **settings}, folder
+    )
 
 
 @pytest.mark.parametrize("without", [[], ["id"], ["id", "author"], ["id", "author", "entity", "date"]])
@@ -174,7 +176,7 @@ def test_bad_input_leaves_earlier_snapshots_intact(tmp_path, store, content, cau
 def test_a_crash_before_the_manifest_shows_nothing(store, monkeypatch):
     first = ingest(STUDY, store, reviews()).snapshot
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "create", lambda *_: 1 / 0)
+        patch.setattr(type(store), "create", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             ingest(STUDY, store, reviews(30))
     assert list_snapshots(store, STUDY) == [first]
