@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
+from causal_tasks.sources import Source
 from causal_tasks.study import Study, load_study
 
 # A command's result, as the document that --json prints and as text for a person.
@@ -10,4 +11,11 @@ Printed = tuple[dict[str, Any], str]
 
 
 def study_from(given: Namespace) -> Study:
-    return load_study(given.study, aspects=given.aspects, design=given.design, model=given.model)
+    study = load_study(given.study, aspects=given.aspects, design=given.design, model=given.model)
+    if given.mode is None:
+        return study
+    sources = (
+        each.model_copy(update={"mode": given.mode}) if isinstance(each, Source) else each
+        for each in study.sources
+    )
+    return study.model_copy(update={"sources": tuple(sources)})

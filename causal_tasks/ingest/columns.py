@@ -18,10 +18,10 @@ KNOWN = {
     "businessname product productname place placename hotel hotelname restaurant restaurantname app appname "
     "professor professorname teacher teachername school schoolname company companyname employer firm item",
     "rating": "rating starrating stars overallrating ratingoverall reviewrating reviewsrating overall "
-    "reviewscore reviewerscore reviewstars userrating ratingvalue score overallscore star ratings",
+    "reviewscore reviewerscore reviewstars userrating ratingvalue reviewratingratingvalue score overallscore star ratings",
     "title": "title reviewtitle reviewstitle headline reviewheadline summary reviewsummary",
     "text": "text reviewtext reviewstext reviewbody reviewcontent review body content comment comments "
-    "reviews feedback",
+    "reviews feedback texttext",
     "date": "date reviewsubmitdateandtime reviewdate reviewsdate datereview unixreviewtime datepublished "
     "dateposted publisheddate publishedat createdat created createtime postedat posted postdate submittedat "
     "submitted reviewtime timestamp datetime time at",

@@ -9,6 +9,7 @@ import pandas as pd
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.columns import find_field, recognise, text_columns
 from causal_tasks.ingest.dates import dates
+from causal_tasks.ingest.limits import MAX_REVIEW_CHARACTERS
 from causal_tasks.ingest.ratings import MIN_RUN, Scale, infer_scale, ratings, rescale
 from causal_tasks.ingest.tables import Table
 from causal_tasks.ingest.texts import review_texts
@@ -22,7 +23,11 @@ BAD_RATING = "the rating is not a number"
 OFF_SCALE = "the rating is outside the scale"
 BAD_DATE = "the date cannot be read"
 OVERLONG = "the line has more cells than the header"
+SUMMARY = "the line is a total or an average"
+TOO_LONG = f"the review is over {MAX_REVIEW_CHARACTERS:,} characters"
 REMEDIES = {
+    SUMMARY: "Remove such lines.",
+    TOO_LONG: "Shorten it, or name the right column in `columns: {text: NAME}`.",
     NO_RATING: "Remove unrated rows, or name the right column in `columns: {rating: NAME}`.",
     BAD_RATING: "Write ratings as numbers, or name the right column in `columns: {rating: NAME}`.",
     OFF_SCALE: "Set the source's `scale`, as in `scale: [0, 10]`.",
@@ -77,8 +82,9 @@ def _gather(
             parts.append(_standard(table.frame, columns, fields, secret).assign(origin=origin))
         except InputError as error:
             raise InputError(f"{origin}: {error}") from None
-        if table.overlong:  # Its cells are out of place, so any of them could be a name: keep none.
-            parts.append(pd.DataFrame({"line": table.overlong, "origin": origin, "reason": OVERLONG}))
+        for reason, lines in ((OVERLONG, table.overlong), (SUMMARY, table.summaries)):
+            if lines:  # Their cells are out of place, so any of them could be a name: keep none.
+                parts.append(pd.DataFrame({"line": lines, "origin": origin, "reason": reason}))
     return pd.concat(parts, ignore_index=True)
 
 
@@ -91,15 +97,17 @@ def _standard(frame: pd.DataFrame, given: Columns, fields: tuple[str, ...], secr
 
     kept = {field_column(place): cells(find_field(frame, columns, name)) for place, name in enumerate(fields)}
     title = frame[columns.title] if columns.title else blank
+    texts = review_texts(title, [frame[name] for name in text_columns(columns)])
+    too_long = texts.str.len() > MAX_REVIEW_CHARACTERS
     standard = {
         "line": frame.index,
-        "reason": blank,
+        "reason": blank.mask(too_long, TOO_LONG),
         "id": cells(columns.id),
         "entity": cells(columns.entity).str.normalize("NFC"),
         "author": each_distinct(cells(columns.author), lambda names: _pseudonyms(names, secret)),
         "written_date": cells(columns.date),
         "written_rating": cells(columns.rating),
-        "text": review_texts(title, [frame[name] for name in text_columns(columns)]),
+        "text": texts.mask(too_long, texts[too_long].str[:200]) if too_long.any() else texts,
     }
     return pd.DataFrame(standard | kept, copy=False)
 

@@ -1,39 +1,45 @@
-"""The one reader of tables: CSV as people save it, gzipped or not, and Parquet."""
+"""The one reader of tables: CSV, JSON, JSON Lines, Parquet and workbooks, gzipped or not."""
 
-import csv
 import gzip
-import io
+import re
+import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from glob import glob
-from itertools import islice
 from pathlib import Path
-from statistics import median_high
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from bs4 import UnicodeDammit
 
 from causal_tasks import store
 from causal_tasks.errors import InputError
+from causal_tasks.ingest import limits
+from causal_tasks.ingest.delimited import read_delimited
+from causal_tasks.ingest.parquet import read_parquet
+from causal_tasks.ingest.records import read_records
+from causal_tasks.ingest.workbook import save_sheet
 
-SEPARATORS = ",;\t|"
-MAX_CELL_CHARACTERS = 1_000_000
-MAX_COLUMNS = 2_000
 ENCODING_SAMPLE_BYTES = 16_000_000
-LAYOUT_SAMPLE_LINES = 500
-CELLS_AT_ONCE = 200_000
-OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".zip", ".html", ".pdf"}
+OTHER_FORMATS = {".zip", ".html", ".pdf", ".xml", ".docx", ".numbers", ".bz2", ".xz", ".zst", ".tar"}
+WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+SUMMARY_ROWS = 3
+_JSON = re.compile(r'\ufeff?\s*(?:\{\s*["}]|\[\s*[\[\]{])')
+_SUMMARY = re.compile(r"(?i)(?:grand |sub-?|overall )?(?:(totals?|sum)|average|avg|mean)(?: rating)?[.:]?")
+_FIGURE = re.compile(r"[-+$€£]?\d[\d., ]*%?|=.*")
 
 
 @dataclass(frozen=True)
 class Table:
-    """`frame` is indexed by line (by row, in Parquet). `overlong` are lines wider than the header."""
+    """`frame` is indexed by line, or by record in JSON and Parquet.
+
+    Left out of it are the `overlong` lines, wider than the header, and the `summaries` at its foot.
+    """
 
     frame: pd.DataFrame
     overlong: tuple[int, ...] = ()
+    summaries: tuple[int, ...] = ()
 
 
 def find_files(pattern: str) -> list[str]:
@@ -58,9 +64,9 @@ def local_file(name: str) -> Path:
     return store.fetch(name) if name.startswith("s3://") else Path(name).expanduser()
 
 
-def read_table(path: str | Path, encoding: str | None = None) -> pd.DataFrame:
-    """Every row of a file. Parquet keeps its types; CSV cells are text, and null where empty."""
-    table = scan_table(str(path), encoding)
+def read_table(path: str | Path, encoding: str | None = None, sheet: str | None = None) -> pd.DataFrame:
+    """Every row of a file. Parquet keeps its types; other cells are text, and null where empty."""
+    table = scan_table(str(path), encoding, sheet)
     if table.overlong:
         raise InputError(
             f"{path}: line {table.overlong[0]} has more cells than the header. "
@@ -71,30 +77,27 @@ def read_table(path: str | Path, encoding: str | None = None) -> pd.DataFrame:
 
 def scan_table(name: str, encoding: str | None = None, sheet: str | None = None) -> Table:
     """Like `read_table`, but lines with too many cells are listed instead of refused."""
+    if (suffix := Path(name.lower().removesuffix(".gz")).suffix) in OTHER_FORMATS:
+        raise InputError(
+            f"{name}: whystars does not read {suffix} files. Unpack it, or save it as CSV, JSON or xlsx."
+        )
     path = local_file(name)
-    if (suffix := Path(path.name.lower().removesuffix(".gz")).suffix) in OTHER_FORMATS:
-        raise InputError(f"{path}: whystars does not read {suffix} files. Save it as CSV or Parquet.")
     try:
-        with path.open("rb") as file:
-            magic = file.read(4)
-        if magic == b"PAR1":
-            table = Table(numbered(pq.read_table(path).to_pandas()))
-        else:
-            with gzip.open(path) if magic.startswith(b"\x1f\x8b") else path.open("rb") as file:
-                table = _read_csv(file, encoding)
+        with TemporaryDirectory(prefix="whystars-") as scratch:
+            table = _read(path, suffix, encoding, sheet, Path(scratch))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{name}: {error}") from None
     except UnicodeError:
         raise InputError(
-            f"{path} is not {encoding or 'in one encoding'} throughout. "
+            f"{name} is not {encoding or 'in one encoding'} throughout. "
             "Save it as UTF-8, or set the source's `encoding`, as in `encoding: cp1252`."
         ) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
-        raise InputError(f"{path} is damaged or cut short ({error}). Export it again.") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, pa.ArrowException) as error:
+        raise InputError(f"{name} is damaged or cut short ({error}). Export it again.") from None
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from None
+        raise InputError(f"Cannot read {name}: {error.strerror or error}. Fix that, and run again.") from None
     if table.frame.empty and not table.overlong:
-        raise InputError(f"{path} has a header but no rows. Export it again with its rows.")
+        raise InputError(f"{name} has no rows. Export it again with its rows.")
     return table
 
 
@@ -105,103 +108,48 @@ def numbered(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.rename(columns=str).set_axis(pd.RangeIndex(1, len(frame) + 1))
 
 
-def _read_csv(file: gzip.GzipFile | io.BufferedReader, encoding: str | None) -> Table:
-    # Whole lines, padded to an even length, so that the sample cuts no character in two.
-    sample = file.read(ENCODING_SAMPLE_BYTES) + file.readline(MAX_CELL_CHARACTERS)
-    sample += b"\0" * (len(sample) % 2)
-    encoding = encoding or UnicodeDammit(sample, user_encodings=["utf-8", "cp1252"]).original_encoding
-    file.seek(0)
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    with io.TextIOWrapper(file, encoding or "utf-8") as text:
-        head = list(islice(_lines(text), LAYOUT_SAMPLE_LINES))
-        separator, start = _layout(head)
+def _read(path: Path, suffix: str, encoding: str | None, sheet: str | None, scratch: Path) -> Table:
+    """The content says what the format is: Amazon's `.json.gz` holds JSON Lines, and some `.xls` hold CSV."""
+    allowed = limits.allowance(path)
+    if _head(path, 2) == b"\x1f\x8b":
+        path = limits.gunzip(path, scratch / f"unpacked{suffix}", allowed)
+    if _head(path, 4) == b"PAR1":
+        return Table(numbered(read_parquet(path, allowed)))
+    if _head(path, 4) in WORKBOOKS:
+        path, encoding = save_sheet(path, sheet, scratch / "sheet.csv", allowed), "utf-8"
+    with path.open(encoding=encoding or _encoding(path)) as text:
+        is_json = suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text.read(1_000))
         text.seek(0)
-        return _collect(_records(islice(_lines(text), start, None), separator, start))
+        if is_json:
+            return Table(numbered(read_records(text)))
+        frame, overlong = read_delimited(text)
+    summaries = _summaries(frame)
+    return Table(frame.iloc[: len(frame) - len(summaries)], overlong, summaries)
 
 
-def _lines(text: io.TextIOWrapper) -> Iterator[str]:
-    while line := text.readline(MAX_CELL_CHARACTERS):
-        if len(line) == MAX_CELL_CHARACTERS:
-            raise InputError(f"a line is over {MAX_CELL_CHARACTERS:,} characters. Shorten or remove it.")
-        yield line.lstrip("\ufeff")
+def _head(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)
 
 
-def _extent(row: list[str]) -> int:
-    """How many cells a row has, up to its last that is not blank."""
-    return next((place for place in range(len(row), 0, -1) if row[place - 1].strip()), 0)
+def _encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        # Whole lines, padded to an even length, so that the sample cuts no character in two.
+        sample = file.read(ENCODING_SAMPLE_BYTES) + file.readline(limits.MAX_RECORD_CHARACTERS)
+    sample += b"\0" * (len(sample) % 2)
+    return UnicodeDammit(sample, user_encodings=["utf-8", "cp1252"]).original_encoding or "utf-8"
 
 
-def _layout(head: list[str]) -> tuple[str, int]:
-    """The separator under which most rows fit a header, and the number of lines above that header."""
-    if not any(line.strip(SEPARATORS + ' \n"') for line in head):
-        raise InputError("the file is empty. Export it again with a header and rows.")
-    if "\0" in head[0]:
-        raise InputError("this is not CSV text. Save it as CSV in UTF-8, or set the source's `encoding`.")
-    best, layout = (0.0, 0), (",", 0)
-    for separator in SEPARATORS:
-        reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
-        rows, start = [], 0
-        try:
-            for row in reader:
-                if _extent(row):
-                    rows.append((start, row))
-                start = reader.line_num
-        except csv.Error:
-            continue
-        usual = max(2, median_high([_extent(row) for _, row in rows] or [0]))
-        for place, (start, header) in enumerate(rows):
-            filled = sum(bool(cell.strip()) for cell in header)
-            if _extent(header) >= usual and filled > max(1, usual // 2):
-                fitting = sum(len(row) > 1 and _extent(row) <= len(header) for _, row in rows[place:])
-                if (score := (fitting / len(rows), filled)) > best:
-                    best, layout = score, (separator, start)
-                break
-    return layout
-
-
-def _records(lines: Iterable[str], separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
-    """Each record with the line that it starts on. A stray quote never swallows the rows after it."""
-    pending: list[str] = []
-
-    def remembered() -> Iterator[str]:
-        for line in lines:
-            pending.append(line)
-            yield line
-
-    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        start = skipped + reader.line_num + 1
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            if len(pending) > 1 or pending[0].count('"') % 2:
-                raise InputError(
-                    f"a quote opens on line {start} and is not closed. "
-                    'Close it, and write a quote inside a cell as "".'
-                ) from None
-            row = next(csv.reader(pending, delimiter=separator, skipinitialspace=True))
-        pending.clear()
-        if "".join(row).strip():
-            yield start, row
-
-
-def _collect(records: Iterator[tuple[int, list[str]]]) -> Table:
-    _, header = next(records)
-    width = _extent(header)
-    if width > MAX_COLUMNS:
-        raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Remove some.")
-    frames, overlong = [], []
-    while batch := list(islice(records, CELLS_AT_ONCE // width)):
-        rows = {}
-        for line, row in batch:
-            if len(row) > len(header) and _extent(row) > len(header):
-                overlong.append(line)
-            elif row != header:  # Files joined end to end repeat their header.
-                rows[line] = row if len(row) == width else (row + [""] * width)[:width]
-        cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=range(width), dtype="str")
-        frames.append(cells.mask(cells == ""))
-    names = [name.strip() or f"column {place}" for place, name in enumerate(header[:width], 1)]
-    frame = pd.concat(frames).set_axis(names, axis=1) if frames else pd.DataFrame(columns=names)
-    return Table(frame, tuple(overlong))
+def _summaries(frame: pd.DataFrame) -> tuple[int, ...]:
+    """The last lines, if each is a label such as "Total" followed by figures alone."""
+    lines: list[int] = []
+    for line, row in frame.iloc[1:].tail(SUMMARY_ROWS).iloc[::-1].iterrows():
+        first, *figures = (cell.strip() for cell in row.dropna())
+        label = _SUMMARY.fullmatch(first)
+        if not label or not all(_FIGURE.fullmatch(cell) for cell in figures):
+            break
+        # "Average" beside a whole number, in a row with every cell filled, is somebody's review.
+        if not label[1] and row.notna().all() and all(cell.isdecimal() for cell in figures):
+            break
+        lines.insert(0, line)
+    return tuple(lines)

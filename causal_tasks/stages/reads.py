@@ -14,6 +14,7 @@ import pandas as pd
 
 from causal_tasks.bundle import PACKAGE, query
 from causal_tasks.errors import InputError
+from causal_tasks.ingest.limits import MAX_FILE_BYTES
 from causal_tasks.ingest.rows import Rows, source_rows
 from causal_tasks.ingest.tables import Table, find_files, local_file, numbered, scan_table
 from causal_tasks.sources import Columns, Source
@@ -127,7 +128,9 @@ def fingerprint(study: Study) -> str | None:
     for source in sources:
         for name in find_files(source.file):
             try:
-                with local_file(name).open("rb") as file:
+                if (path := local_file(name)).stat().st_size > MAX_FILE_BYTES:
+                    return None  # The reader refuses it, and sooner than it could be hashed.
+                with path.open("rb") as file:
                     total.update(hashlib.file_digest(file, "sha256").digest())
             except OSError as error:
                 raise InputError(f"Cannot read {name}: {error.strerror}. Check its permissions.") from None

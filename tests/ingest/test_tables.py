@@ -1,10 +1,12 @@
 import gzip
+import io
+import json
 
 import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.ingest import tables
+from causal_tasks.ingest import records, tables
 from causal_tasks.ingest.tables import find_files, read_table
 
 CLEAN = pd.DataFrame(
@@ -15,7 +17,33 @@ CLEAN = pd.DataFrame(
     }
 )
 CSV = CLEAN.to_csv(index=False)
+ROWS = json.loads(CLEAN.to_json(orient="records"))
+LINES = CLEAN.to_json(orient="records", lines=True, force_ascii=False)
+
+
+def workbook(sheets, **layout):
+    with pd.ExcelWriter(buffer := io.BytesIO(), engine="openpyxl") as book:
+        for name, frame in sheets.items():
+            frame.to_excel(book, sheet_name=name, index=False, **layout)
+    return buffer.getvalue()
+
+
 SAVED = {
+    "json lines": LINES.encode(),
+    "json lines, gzipped": gzip.compress(LINES.encode()),
+    "json lines from windows": LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
+    "json in a wrapper": json.dumps({"total": 4, "data": {"reviews": ROWS}, "links": [{"a": 1}]}).encode(),
+    "json by column": json.dumps({name: [row[name] for row in ROWS] for name in CLEAN}).encode(),
+    **{
+        f"json as {way}": CLEAN.to_json(orient=way, indent=1).encode("utf-8-sig")
+        for way in ("records", "columns", "index", "split")
+    },
+    "parquet, gzipped": gzip.compress(CLEAN.to_parquet()),
+    "xlsx": workbook({"Reviews": CLEAN}),
+    "xlsx with notes and margins": workbook(
+        {"Notes": CLEAN[["place"]], "Data": CLEAN}, startrow=2, startcol=1
+    ),
+    "totals": f"{CSV}Total,12.5,\nAverage,3.1,\n".encode(),
     "plain": CSV.encode(),
     "gzip": gzip.compress(CSV.encode()),
     "parquet": CLEAN.to_parquet(),
@@ -48,6 +76,14 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, way):
         (b"rating,text\n1,a\n2,b\n3,good, really\n", "line 4 has more cells"),
         (gzip.compress(CSV.encode())[:-20], "cut short"),
         (CLEAN.to_parquet()[:-20], "cut short"),
+        (b"rating,text\n1,good, really\n2,bad, sadly\n3,fine\n", "line 2 has more cells"),
+        (b'{"rating": 1}\n{"rating": 2}\n{"rating": 3,,}\n', "line 3 is not valid JSON"),
+        (b'[{"rating": 1},', "cut short"),
+        (b"[]", "no rows"),
+        (b"[[1, 2]]", "no JSON object"),
+        (b'{"good": [{"a": 1}], "bad": [{"a": 2}]}', "several lists"),
+        (workbook({"2023": CLEAN, "2024": CLEAN}), "`sheet`"),
+        (workbook({"Reviews": CLEAN})[:-200], "cut short"),
         (b"\0\1\2\3", "not CSV"),
         (b"rating,text\n1," + b"x" * 1_000_001, "characters"),
     ],
@@ -77,3 +113,32 @@ def test_a_name_with_brackets_is_a_file_before_it_is_a_glob(tmp_path):
     assert find_files(str(tmp_path / "r[1].csv")) == find_files(str(tmp_path / "*.csv"))
     with pytest.raises(InputError, match="no file"):
         find_files(str(tmp_path / "*.tsv"))
+
+
+def test_a_named_sheet_is_read_with_its_numbers_and_dates(tmp_path):
+    typed = pd.DataFrame({"id": [10**12], "stars": [4.5], "date": [pd.Timestamp(2024, 3, 4, 10, 30)]})
+    (tmp_path / "r.xlsx").write_bytes(workbook({"Old": CLEAN, "New": typed}))
+    assert read_table(tmp_path / "r.xlsx", sheet="New").iloc[0].tolist() == [
+        "1000000000000",
+        "4.5",
+        "2024-03-04 10:30:00",
+    ]
+
+
+def test_json_keeps_long_ids_and_names_nested_cells(tmp_path):
+    row = '{"id": 12345678901234567891, "user": {"name": "A"}, "text": ["One", "Two \\ud83d"], "ok": true}\n'
+    (tmp_path / "r.jsonl").write_text(row * 2)
+    found = read_table(tmp_path / "r.jsonl").iloc[0].to_dict()
+    assert found == {"id": "12345678901234567891", "user.name": "A", "text": "One\nTwo ", "ok": "True"}
+
+
+@pytest.mark.parametrize("block", [1, 7, 50])
+def test_json_reads_the_same_wherever_a_block_ends(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(records, "BLOCK_CHARACTERS", block)
+    (tmp_path / "r.json").write_bytes(SAVED["json as records"])
+    pd.testing.assert_frame_equal(read_table(tmp_path / "r.json"), CLEAN)
+
+
+def test_a_last_review_that_says_average_is_no_summary(tmp_path):
+    (tmp_path / "r.csv").write_text("text,rating\nGood,5\nAverage,3\n")
+    assert read_table(tmp_path / "r.csv")["text"].tolist() == ["Good", "Average"]
