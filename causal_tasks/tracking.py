@@ -6,8 +6,10 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from mlflow.entities import Run
 
 RUN_TAG = "whystars.run"
+SNAPSHOT_TAG = "whystars.snapshot"
+REPORT_TAG = "whystars.report"
 SEVERITIES = ("pass", "warn", "fail")
 MAX_PARAMETER_LENGTH = 6000
 MAX_NAME_LENGTH = 100
@@ -48,29 +52,82 @@ def log_analysis(analysis: Analysis, files: dict[str, Path], folder: Path) -> st
     `files` maps artifact names to local files. Runs go to MLFLOW_TRACKING_URI if that is set, else to SQLite
     in `folder`. Processes that share `folder` take turns.
     """
+    folder = folder.absolute()
+    with _client(folder, "log the run to") as client:
+        run = _run_for(client, _experiment_for(client, analysis.study, folder), analysis)
+        if run.info.status != "FINISHED":
+            _complete(client, run, analysis, files)
+    return str(run.info.run_id)
+
+
+def delete_runs(study: str, snapshots: set[str], home: str, folder: Path, dry_run: bool = False) -> int:
+    """Delete and count the study's runs of these snapshots.
+
+    A shared tracking store may hold another home's study of the same name, so there only runs whose report
+    is below the URL `home` go. Its space is for its owner to free, with `mlflow gc`.
+    """
+    shared = bool(os.environ.get("MLFLOW_TRACKING_URI"))
+    if not snapshots or not (shared or (folder / "mlflow.db").exists()):
+        return 0
+    with _client(folder, "delete old runs from") as client:
+        from mlflow.entities import ViewType
+
+        if (experiment := client.get_experiment_by_name(_experiment_name(study))) is None:
+            return 0
+        view, token, doomed = ViewType.ACTIVE_ONLY if shared else ViewType.ALL, None, []
+        while True:
+            page = client.search_runs([experiment.experiment_id], run_view_type=view, page_token=token)
+            doomed += [
+                run.info
+                for run in page
+                if run.data.tags.get(SNAPSHOT_TAG) in snapshots
+                and (not shared or run.data.tags.get(REPORT_TAG, "").startswith(f"{home.rstrip('/')}/"))
+            ]
+            if not (token := page.token):
+                break
+        if doomed and not dry_run:
+            for run in doomed:
+                if run.lifecycle_stage == "active":
+                    client.delete_run(run.run_id)
+            if not shared:
+                _purge([run.run_id for run in doomed], folder)
+    return len(doomed)
+
+
+def _purge(runs: list[str], folder: Path) -> None:
+    """Free hidden runs' files and rows. `mlflow gc` would also purge whatever the user has hidden."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    database = SqlAlchemyStore(sqlite_uri(folder / "mlflow.db"), (folder / "artifacts").as_uri())
+    for run in runs:
+        shutil.rmtree(folder / "artifacts" / run, ignore_errors=True)
+        database._hard_delete_run(run)
+
+
+@contextmanager
+def _client(folder: Path, doing: str) -> Iterator[MlflowClient]:
     for name, value in MLFLOW_DEFAULTS.items():
         os.environ.setdefault(name, value)
     from mlflow import MlflowClient, MlflowException
     from sqlalchemy.exc import SQLAlchemyError
 
-    folder = folder.absolute()
-    folder.mkdir(parents=True, exist_ok=True)
     given = os.environ.get("MLFLOW_TRACKING_URI")
-    with FileLock(folder / ".mlflow.lock"):
-        try:
-            client = MlflowClient(given or _local_database(folder))
-            run = _run_for(client, _experiment_for(client, analysis.study, folder), analysis)
-            if run.info.status != "FINISHED":
-                _complete(client, run, analysis, files)
-        except (MlflowException, SQLAlchemyError) as error:
-            # The library's own message can quote a password in the address.
-            cause = getattr(error, "error_code", type(error).__name__)
-            place = "the store that MLFLOW_TRACKING_URI names" if given else folder / "mlflow.db"
-            raise TrackingUnavailable(
-                f"MLflow could not log the run to {place} ({cause}). The results are saved. "
-                "Check that MLflow can open it, then run this again."
-            ) from None
-    return str(run.info.run_id)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".mlflow.lock"):
+            yield MlflowClient(given or _local_database(folder))
+    except (MlflowException, SQLAlchemyError, OSError) as error:
+        # The library's own message can quote a password in the address.
+        cause = getattr(error, "error_code", None) or getattr(error, "strerror", None) or type(error).__name__
+        place = "the store that MLFLOW_TRACKING_URI names" if given else folder / "mlflow.db"
+        raise TrackingUnavailable(
+            f"MLflow could not {doing} {place} ({cause}). The results are saved. "
+            "Check that MLflow can open it, then run this again."
+        ) from None
+
+
+def _experiment_name(study: str) -> str:
+    return f"whystars_{study}"
 
 
 def sqlite_uri(path: Path) -> str:
@@ -94,7 +151,7 @@ def _local_database(folder: Path) -> str:
 def _experiment_for(client: MlflowClient, study: str, folder: Path) -> str:
     from mlflow import MlflowException
 
-    name = f"whystars_{study}"
+    name = _experiment_name(study)
     if (experiment := client.get_experiment_by_name(name)) is None:
         # A server places artifacts itself. With a bare database they would land in the working directory.
         served = client.tracking_uri.startswith(("http", "databricks"))
@@ -116,7 +173,8 @@ def _run_for(client: MlflowClient, experiment: str, analysis: Analysis) -> Run:
         return found[0]
     tags = {
         RUN_TAG: identity,
-        "whystars.snapshot": analysis.snapshot,
+        SNAPSHOT_TAG: analysis.snapshot,
+        REPORT_TAG: analysis.report or "",
         "whystars.key": analysis.key,
         "whystars.version": analysis.version,
         "mlflow.note.content": analysis.question,

@@ -1,18 +1,28 @@
 import json
 import os
 import re
+import secrets
 from collections import Counter
 from dataclasses import dataclass
 
 os.environ.update(
     AWS_ACCESS_KEY_ID="testing", AWS_SECRET_ACCESS_KEY="testing", AWS_EC2_METADATA_DISABLED="true"
 )
+# No test may reach a real account: until one asks for `s3_server`, S3 is a closed port on loopback.
+os.environ.update(
+    AWS_ENDPOINT_URL="http://127.0.0.1:9", AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull
+)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ.pop("AWS_ENDPOINT_URL_S3", None)
+os.environ.pop("AWS_PROFILE", None)
+os.environ.pop("AWS_SESSION_TOKEN", None)
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.servers import BUCKET
+from benchmarks.servers import s3_server as start_s3
 from causal_tasks.cli import main
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.stages.ingest import ingest
@@ -46,6 +56,26 @@ def tiny_encoder(tmp_path_factory, by_school):
     sizes = {"hidden_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
     BertModel(BertConfig(vocab_size=len(vocabulary), **sizes)).save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    """The address of an S3 server on loopback: SeaweedFS if `weed` is on PATH, and otherwise moto's."""
+    with start_s3(tmp_path_factory.mktemp("s3")) as address:
+        yield address
+
+
+@pytest.fixture
+def bucket(s3_server, monkeypatch, tmp_path):
+    """An empty s3:// folder, with the environment set to reach it."""
+    monkeypatch.setenv("AWS_ENDPOINT_URL", s3_server)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    return f"s3://{BUCKET}/{secrets.token_hex(4)}"
+
+
+@pytest.fixture(params=["folder", "s3"])
+def any_home(request, tmp_path):
+    return request.getfixturevalue("bucket") if request.param == "s3" else str(tmp_path / "home")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import io
 import json
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,11 +15,13 @@ import xxhash
 from safetensors import numpy as safetensors
 
 from causal_tasks import bundle
+from causal_tasks.stages.leases import claim, gathering_needs, need, renewing
 from causal_tasks.stages.snapshots import Snapshot, study_key
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 
 MANIFEST = "manifest.json"
+USES = "uses"
 
 Content: TypeAlias = bytes | pd.DataFrame | dict[str, np.ndarray]
 
@@ -33,24 +36,26 @@ class Output:
 
 @dataclass(frozen=True)
 class Artifact:
-    """A stage's finished work. `fresh` means that this job made it."""
+    """A stage's finished work. `fresh` means that this job made it, and `files` is a folder."""
 
     store: Store
     folder: str
     key: str
     summary: dict[str, Any]
+    files: str
     fresh: bool = False
 
     @classmethod
     def open(cls, store: Store, folder: str, fresh: bool = False) -> Self:
-        summary = store.read_json(f"{folder}/{MANIFEST}")["summary"]
-        return cls(store, folder, folder.rpartition("/")[2], summary, fresh)
+        manifest = store.read_json(f"{folder}/{MANIFEST}")
+        files = f"{folder}/{manifest['attempt']}" if "attempt" in manifest else folder
+        return cls(store, folder, folder.rpartition("/")[2], manifest["summary"], files, fresh)
 
     def path(self, name: str) -> Path:
-        return self.store.path(f"{self.folder}/{name}")
+        return self.store.path(f"{self.files}/{name}")
 
     def url(self, name: str) -> str:
-        return self.store.url(f"{self.folder}/{name}")
+        return self.store.url(f"{self.files}/{name}")
 
     def table(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(self.path(name))
@@ -69,19 +74,31 @@ class Job:
     def stored(self, stage: str, inputs: list[Any], compute: Callable[[], Output]) -> Artifact:
         """The stage's work for these inputs, computed only if no run has finished it before."""
         key = digest([stage, inputs])
+        folder = study_key(self.study, f"{stage}/{key}")
+        need(folder)
         if key not in self._done:
-            folder = study_key(self.study, f"{stage}/{key}")
-            manifest = f"{folder}/{MANIFEST}"
-            if fresh := not self.store.exists(manifest):
-                output = compute()
-                for name, content in output.files.items():
-                    self.store.write(f"{folder}/{name}", _as_bytes(content))
-                # Last, so that a crash leaves nothing that passes for finished.
-                self.store.write(
-                    manifest, document({"snapshot": self.snapshot.id, "summary": output.summary})
-                )
+            use = study_key(self.study, f"{USES}/{self.snapshot.id}/{stage}/{key}")
+            claim(self.store, use)
+            if fresh := not self.store.exists(f"{folder}/{MANIFEST}"):
+                with renewing(self.store, use), gathering_needs() as needs:
+                    self._finish(folder, compute(), needs)
             self._done[key] = Artifact.open(self.store, folder, fresh)
         return self._done[key]
+
+    def _finish(self, folder: str, output: Output, needs: set[str]) -> None:
+        """Each attempt writes files of its own. The first to create the manifest is the one that all read."""
+        attempt = secrets.token_hex(4)
+        files = {f"{folder}/{attempt}/{name}": content for name, content in output.files.items()}
+        for key, content in files.items():
+            self.store.write(key, _as_bytes(content))
+        manifest = {
+            "snapshot": self.snapshot.id,
+            "attempt": attempt,
+            "needs": sorted(needs),
+            "summary": output.summary,
+        }
+        if not self.store.create(f"{folder}/{MANIFEST}", document(manifest)):
+            self.store.delete(list(files))
 
 
 def digest(inputs: list[Any]) -> str:

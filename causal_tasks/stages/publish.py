@@ -1,5 +1,7 @@
 """Stage: make a result the study's current one, and log it to MLflow."""
 
+from typing import Any
+
 from causal_tasks.effects.results import Analysis
 from causal_tasks.stages.job import Artifact, Job
 from causal_tasks.stages.report import FILES, analysis_of, report
@@ -14,14 +16,21 @@ _POINTER = "published.json"
 def publish(job: Job) -> str:
     """Returns the MLflow run's id. A run over an earlier snapshot never displaces a later one."""
     reported, pointer = report(job), study_key(job.study, _POINTER)
-    if not job.store.exists(pointer) or job.store.read_json(pointer)["snapshot"] <= job.snapshot.id:
-        job.store.write(pointer, document({"snapshot": job.snapshot.id, "folder": reported.folder}))
+    job.store.write_if(
+        pointer,
+        document({"snapshot": job.snapshot.id, "folder": reported.folder}),
+        lambda: job.store.read_json(pointer)["snapshot"] <= job.snapshot.id,
+    )
     files = {name: reported.path(name) for name in FILES}
     return log_analysis(analysis_of(reported), files, job.store.local("mlflow"))
 
 
 def published(store: Store, study: Study) -> Analysis | None:
+    pointer = pointer_of(store, study)
+    return analysis_of(Artifact.open(store, pointer["folder"])) if pointer else None
+
+
+def pointer_of(store: Store, study: Study) -> dict[str, Any] | None:
+    """The published result's `snapshot`, and the `folder` of its report."""
     pointer = study_key(study, _POINTER)
-    if not store.exists(pointer):
-        return None
-    return analysis_of(Artifact.open(store, store.read_json(pointer)["folder"]))
+    return store.read_json(pointer) if store.exists(pointer) else None

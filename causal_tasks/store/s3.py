@@ -121,7 +121,8 @@ class S3Store(Store):
                 )
             if errors := done.get("Errors"):
                 raise InputError(
-                    f"S3 would not delete from {self.url()} ({errors[0]['Code']}). Allow s3:DeleteObject there."
+                    f"S3 would not delete from {self.url()} ({errors[0]['Code']}). "
+                    "Allow s3:DeleteObject there."
                 )
 
     def sweep(self, before: float) -> None:

@@ -1,0 +1,24 @@
+"""The command that applies the retention rule."""
+
+from argparse import Namespace
+from collections import Counter
+from dataclasses import asdict
+
+from causal_tasks.commands.arguments import Printed, study_from
+from causal_tasks.store import open_store
+
+
+def prune(given: Namespace) -> Printed:
+    study, store = study_from(given), open_store(given.home)
+    from causal_tasks.stages import retention
+
+    done = retention.prune(study, store, given.keep_days, given.keep_last, given.dry_run)
+    reasons = ", ".join(f"{count} {reason}" for reason, count in Counter(done.kept.values()).items())
+    lines = [
+        f"{'Would delete' if done.dry_run else 'Deleted'} {done.freed_bytes / 1e6:,.1f} MB:",
+        f"  models and other artifacts  {done.artifacts:,}",
+        f"  cached vectors and tones    {done.cached_rows:,}",
+        f"  MLflow runs                 {done.runs:,}",
+        f"Snapshots whose work is kept: {reasons}. Every snapshot's reviews are kept.",
+    ]
+    return asdict(done), "\n".join(lines)

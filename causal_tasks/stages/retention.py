@@ -1,0 +1,126 @@
+"""The retention rule: delete the work that no kept snapshot needs. Reviews are never touched."""
+
+import re
+import time
+from collections import defaultdict
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from causal_tasks.stages import cache
+from causal_tasks.stages.job import MANIFEST, USES
+from causal_tasks.stages.leases import JOB_SECONDS, pruning
+from causal_tasks.stages.publish import pointer_of
+from causal_tasks.stages.snapshots import find_snapshot, list_snapshots, study_key
+from causal_tasks.store import Entry, Store
+from causal_tasks.study import Study
+from causal_tasks.tracking import delete_runs
+
+DAY = 24 * 3600
+_ARTIFACT = re.compile(r"studies/[^/]+/\w+/[0-9a-f]{20}(?=/)")
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """`kept` gives each kept snapshot's reason. The counts are of what went, or would in a dry run."""
+
+    kept: dict[str, str]
+    artifacts: int
+    cached_rows: int
+    runs: int
+    freed_bytes: int
+    dry_run: bool
+
+
+def prune(
+    study: Study,
+    store: Store,
+    keep_days: int = 30,
+    keep_last: int = 3,
+    dry_run: bool = False,
+    now: float | None = None,
+) -> Pruned:
+    find_snapshot(store, study)
+    now = time.time() if now is None else now
+    recent, leased = now - keep_days * DAY, now - JOB_SECONDS
+    with nullcontext() if dry_run else pruning(store):
+        uses = _uses(store, study)
+        kept, expired = _snapshots(store, study, uses, keep_last, recent, leased)
+        folders = _artifacts(store)
+        manifests = {
+            folder: store.read_json(f"{folder}/{MANIFEST}")
+            for folder, files in folders.items()
+            if any(file.key == f"{folder}/{MANIFEST}" for file in files)
+        }
+        own = {folder for folder in folders if folder.startswith(study_key(study, ""))}
+        roots = {
+            study_key(study, use.key.removeprefix(study_key(study, f"{USES}/{id}/")))
+            for id in uses.keys() - expired
+            for use in uses[id]
+        }
+        if pointer := pointer_of(store, study):
+            roots.add(pointer["folder"])
+        # Other studies' artifacts stand until those studies are pruned, and so does what they need.
+        needed = _closure(roots | (manifests.keys() - own), manifests)
+        unneeded = (own & manifests.keys()) - needed
+
+        doomed = [use for id in expired for use in uses.get(id, [])]
+        for folder in own:
+            attempt = manifests.get(folder, {}).get("attempt")
+            finished = (f"{folder}/{MANIFEST}", f"{folder}/{attempt}/" if attempt else f"{folder}/")
+            for file in folders[folder]:
+                of_finished = folder in manifests and file.key.startswith(finished)
+                if folder in unneeded if of_finished else file.modified < leased:
+                    doomed.append(file)
+        if not dry_run:
+            # Manifests first, so that a crash leaves nothing that passes for finished.
+            store.delete([f"{folder}/{MANIFEST}" for folder in unneeded])
+            store.delete([file.key for file in doomed])
+        rows, freed = cache.thin(store, needed, recent, leased, dry_run)
+    runs = delete_runs(study.name, expired, store.url(study_key(study, "")), store.local("mlflow"), dry_run)
+    if not dry_run:
+        store.sweep(leased)
+    return Pruned(kept, len(unneeded), rows, runs, freed + sum(file.size for file in doomed), dry_run)
+
+
+def _snapshots(
+    store: Store, study: Study, uses: dict[str, list[Entry]], keep_last: int, recent: float, leased: float
+) -> tuple[dict[str, str], set[str]]:
+    """The kept snapshots, each with its first reason, and the expired ones."""
+    snapshots, pointer = list_snapshots(store, study), pointer_of(store, study)
+    kept = {}
+    for later, snapshot in enumerate(reversed(snapshots)):
+        reasons = {
+            "published": pointer and pointer["snapshot"] == snapshot.id,
+            "latest": later < keep_last,
+            "recent": snapshot.ingested_at.timestamp() >= recent,
+            "in use": any(use.modified >= leased for use in uses.get(snapshot.id, [])),
+        }
+        if any(reasons.values()):
+            kept[snapshot.id] = next(reason for reason, holds in reasons.items() if holds)
+    return dict(sorted(kept.items())), {snapshot.id for snapshot in snapshots} - kept.keys()
+
+
+def _uses(store: Store, study: Study) -> dict[str, list[Entry]]:
+    """Each snapshot's claims on artifacts."""
+    folder, found = study_key(study, f"{USES}/"), defaultdict(list)
+    for use in store.entries(folder):
+        found[use.key.removeprefix(folder).partition("/")[0]].append(use)
+    return found
+
+
+def _artifacts(store: Store) -> dict[str, list[Entry]]:
+    """The files in each artifact's folder, for every study in the home."""
+    found = defaultdict(list)
+    for file in store.entries("studies"):
+        if folder := _ARTIFACT.match(file.key):
+            found[folder.group()].append(file)
+    return found
+
+
+def _closure(roots: set[str], manifests: dict[str, dict]) -> set[str]:
+    reached, waiting = set(roots), list(roots)
+    while waiting:
+        further = set(manifests.get(waiting.pop(), {}).get("needs", [])) - reached
+        reached |= further
+        waiting += further
+    return reached
