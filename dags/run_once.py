@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -11,13 +12,14 @@ from causal_tasks.bundle import folder
 from causal_tasks.errors import InputError
 from causal_tasks.report.terminal import format_table
 from causal_tasks.report.wording import printable
-from causal_tasks.stages.demo import prepare_demo
+from causal_tasks.stages.demo import running_demo
 from causal_tasks.stages.publish import published
 from causal_tasks.store import DEFAULT_HOME, open_store
 from causal_tasks.study import load_study
 
 
-def main() -> int:
+def main(running: ExitStack) -> int:
+    """`running` keeps the demo's site up until the end."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "study", nargs="?", type=Path, help="a study file (default: generated school reviews)"
@@ -26,20 +28,20 @@ def main() -> int:
     given = parser.parse_args()
     try:
         store, path, truth = open_store(given.home), given.study, None
-        if odd := set("%?") & set(str(store.root)):
+        if odd := set("%?") & set(str(store.local())):
             raise InputError(f"Airflow cannot use a path with '{min(odd)}' in it. Choose another --home.")
         if path is None:
             os.environ.pop("MLFLOW_TRACKING_URI", None)  # Made-up reviews stay off a real server.
-            demo = prepare_demo(store.path("demo"))
+            demo = running.enter_context(running_demo(store.local("demo")))
             path, truth = demo.study, demo.truth
         study = load_study(path)
-        store.write("airflow/run.log", b"")
+        open_store(store.local()).write("airflow/run.log", b"")
     except InputError as error:
         parser.exit(2, f"{error}\n")
 
-    log = store.path("airflow/run.log")
+    log = store.local("airflow/run.log")
     print(f"Running the DAG whystars_{study.name}. Full log: {log}", file=sys.stderr, flush=True)
-    embed_airflow(path, store.root)
+    embed_airflow(path, store.local())
     output, progress = send_output_to(log)
     try:
         analysis = published(store, study) if run_dag(progress) else None
@@ -102,4 +104,5 @@ def run_dag(progress: TextIO) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with ExitStack() as stack:
+        sys.exit(main(stack))

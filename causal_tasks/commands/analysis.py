@@ -20,12 +20,12 @@ def run(given: Namespace) -> Printed:
 
 
 def demo(given: Namespace) -> Printed:
-    from causal_tasks.stages.demo import prepare_demo
+    from causal_tasks.stages.demo import running_demo
     from causal_tasks.stages.run import run
 
     store = open_store(given.home)
-    prepared = prepare_demo(store.local("demo"))
-    analysis = run(load_study(prepared.study, model=given.model), store)
+    with running_demo(store.local("demo")) as prepared:
+        analysis = run(load_study(prepared.study, model=given.model), store)
     return {**analysis.to_dict(), "truth": prepared.truth}, _summary(analysis, prepared.truth)
 
 

@@ -7,6 +7,9 @@ from urllib.parse import unquote_plus, urlencode, urlsplit
 from causal_tasks.errors import InputError
 from causal_tasks.web_sources import WebSource
 
+# A shorter value, such as an API's version, turns up in links by chance.
+MIN_SECRET = 6
+
 
 def origin(url: str) -> str:
     parts = urlsplit(url)
@@ -35,7 +38,8 @@ class Access:
         self._headers = {name: _credential(each) for name, each in source.headers_from_env.items()}
         self._query = {name: _credential(each) for name, each in source.query_from_env.items()}
         # Of "Bearer abc", a site would echo only the last word.
-        self._secrets = [value.split()[-1] for value in (*self._headers.values(), *self._query.values())]
+        words = [value.split()[-1] for value in (*self._headers.values(), *self._query.values())]
+        self._secrets = [word for word in words if len(word) >= MIN_SECRET]
 
     def allows(self, url: str) -> bool:
         return urlsplit(url).scheme in ("http", "https") and _host(url) in self._hosts

@@ -56,6 +56,15 @@ def header(response: Response, name: str) -> str:
     return (response.headers.get(name) or b"").decode("latin-1")
 
 
+def validators_of(response: Response) -> dict[str, str]:
+    """The headers that ask whether it has changed."""
+    if tag := header(response, "ETag"):
+        return {"If-None-Match": tag}
+    modified, sent = (parsedate_tz(header(response, name)) for name in ("Last-Modified", "Date"))
+    # A page could change again within the second in which it was sent.
+    return {"If-Modified-Since": header(response, "Last-Modified")} if modified and modified != sent else {}
+
+
 class Fetcher:
     def __init__(self, source: WebSource, download: Callable[[Request], Awaitable[Response]]) -> None:
         self.access, self.pages, self.retries = Access(source), 0, 0

@@ -34,6 +34,8 @@ def read_html(text: str, url: str, select: Select, fields: Sequence[str]) -> Pag
         link = _next_link(document, select.next)
         page = _selected(document, select, fields) if select.review else marked_up(root, fields)
         stated = stated_count(_value(document, select.count)) or page.stated
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
     except SelectorError as error:
         raise InputError(f"A selector under `select` is not valid CSS: {error}. Correct it.") from None
     base = urljoin(url, document.xpath("//base/@href").get(""))
@@ -44,6 +46,8 @@ def _selected(document: Selector, select: Select, fields: Sequence[str]) -> Page
     places = {role: getattr(select, role) for role in ROLES} | {
         name: select.fields.get(name) for name in fields
     }
+    if absent := [name for name in fields if name not in select.fields]:
+        raise InputError(f"The study needs '{absent[0]}'. Give its selector in `select: {{fields: ...}}`.")
     blocks = document.css(select.review or "")
     refuse_too_many(blocks)
     reviews = [{name: _value(block, css) for name, css in places.items()} for block in blocks]

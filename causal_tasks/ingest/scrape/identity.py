@@ -32,7 +32,7 @@ class Identities:
     def identified(self, review: Review, met: Counter[str]) -> tuple[str, Review]:
         """A key that outlives an edit where the site allows it, and the review with an id if it needs one.
 
-        `met` counts the unsigned reviews of one listing by content, and is updated.
+        `met` counts the reviews with no id that one listing has shown tonight, and is updated.
         """
         if name := review["id"]:
             # Some sites number each entity's reviews from 1. A renamed entity keeps its texts.
@@ -43,7 +43,11 @@ class Identities:
             else:
                 self.owners[digest(name)] = mine
         elif review["author"]:
-            return digest(review["entity"], review["author"], review["date"] or review["text"]), review
+            key = digest(review["entity"], review["author"], review["date"] or review["text"])
+            if not met[key] or met[digest(key, review["text"])]:
+                met.update([key, digest(key, review["text"])])
+                return key, review
+            name = digest(review["entity"], review["date"], review["text"])  # A namesake, on the same day.
         else:
             content = digest(*(review[role] for role in ("entity", "date", "rating", "title", "text")))
             met[content] = met[content] + 1 if len(review["text"] or "") < LONG_TEXT else 1

@@ -13,13 +13,12 @@ import dateutil.parser
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.access import shown
 from causal_tasks.ingest.scrape.faults import Capped, Missing, SiteUnavailable
-from causal_tasks.ingest.scrape.fetch import Fetcher, header
+from causal_tasks.ingest.scrape.fetch import Fetcher, validators_of
 from causal_tasks.ingest.scrape.identity import Identities, digest
 from causal_tasks.ingest.scrape.page import WHOLE_LISTING, Review
 from causal_tasks.ingest.scrape.responses import read_page
 from causal_tasks.web_sources import WebSource
 
-VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 WHOLE_ENDINGS = ("last_page", "nothing_new")
 # Pinned and edited reviews leave a few out of order.
 ORDERED_SHARE = 0.9
@@ -146,9 +145,7 @@ class Reader:
             listing.stated = {}  # A renamed entity is not to be counted twice.
         listing.stated |= page.stated
         summary = {
-            "validators": {
-                ask: header(response, has) for has, ask in VALIDATORS.items() if header(response, has)
-            },
+            "validators": validators_of(response),
             "next": page.next and self.fetcher.access.unsigned(page.next),
             "content": digest(reviews) if reviews else None,
             "days": [day for each in reviews if (day := _day(each["date"], self.source.date_format))],

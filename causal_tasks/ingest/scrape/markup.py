@@ -69,9 +69,10 @@ def _plain(value: Any, depth: int) -> Any:
         return value["@value"]
     if isinstance(value.get("properties"), dict):
         value = {"type": value.get("type"), "id": value.get("id"), **value["properties"]}
-    return {term(name): _plain(each, depth + 1) for name, each in value.items() if name != "@context"}
+    item = {term(name): _plain(each, depth + 1) for name, each in value.items() if name != "@context"}
+    return item | {"type": value["@type"]} if "@type" in value else item
 
 
 def term(name: str) -> str:
-    """ "https://schema.org/Review" and "schema:Review" are both "Review"."""
+    """A name without its vocabulary's address or prefix, as `Review` for `schema:Review`."""
     return name.rpartition("/")[2].rpartition(":")[2].removeprefix("@")

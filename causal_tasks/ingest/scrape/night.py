@@ -8,7 +8,7 @@ from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.faults import Capped, Missing, OutOfBounds
 from causal_tasks.ingest.scrape.fetch import Fetcher
 from causal_tasks.ingest.scrape.identity import Identities, digest
-from causal_tasks.ingest.scrape.listing import CHECK_MARKUP, WHOLE_ENDINGS, Listing, Reader
+from causal_tasks.ingest.scrape.listing import CHECK_MARKUP, MIN_UNRATED, WHOLE_ENDINGS, Listing, Reader
 from causal_tasks.ingest.scrape.page import Review
 from causal_tasks.ingest.scrape.responses import read_sitemap
 from causal_tasks.web_sources import WebSource
@@ -73,6 +73,9 @@ async def crawl_source(
         cause = "" if ended in (*WHOLE_ENDINGS, "empty_page", "short") else f": {ENDINGS[ended]}"
         raise InputError(f"The crawl of {source.name} found no reviews{cause}. {CHECK_MARKUP}")
     rows = list(reader.rows.values())
+    usual = state.get("usual", [])
+    if not usual or len(rows) >= MIN_UNRATED or len(rows) > len(known - had):  # A new review may lack a part.
+        usual = _usual_parts(rows, usual, source)
     totals = [listing.total for listing in current if listing.total is not None]
     report = {
         "source": source.name,
@@ -89,7 +92,7 @@ async def crawl_source(
         "version": STATE_VERSION,
         "reading": reading,
         "night": night,
-        "usual": _usual_parts(rows, state.get("usual", []), source),
+        "usual": usual,
         "owners": identities.owners,
         "listings": {key: vars(listing) for key, listing in listings.items() if key not in inner},
     }

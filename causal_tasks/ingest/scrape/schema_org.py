@@ -47,7 +47,8 @@ def _read(items: list[Any], fields: Sequence[str]) -> Page:
             subject = rated[0]
         review = _review(item, subject, whole(item.get("reviewRating")), whole(item.get("author")), fields)
         if review["rating"] or review["text"]:
-            same = (review["id"], review["rating"], review["text"]) if review["id"] else place
+            node = cell(item.get("id"))  # A graph has it once in full, and again wherever it is referred to.
+            same = (node, review["rating"], review["text"]) if node else place
             if same not in reviews or not reviews[same]["entity"]:
                 reviews[same] = review
                 refuse_too_many(reviews)
