@@ -23,6 +23,7 @@ name: {name}
 
 sources:
   - file: {file}  # relative to this study; a pattern such as exports/*.csv works too
+    # mode: append  # keep reviews that leave the file, as from a rolling export; replace drops them
 
 # The columns that were recognised. Roles: id, entity, rating, title, text, date, author.
 columns: {columns}
@@ -51,7 +52,7 @@ aspects:
 
 def init(given: Namespace) -> Printed:
     source, output = Path(given.file).expanduser(), Path(given.output).expanduser()
-    frame = read_table(source)
+    frame = read_table(given.file)
     columns = recognise(frame, Columns())
     texts = [columns.text] if isinstance(columns.text, str) else list(columns.text or ())
     pack, coverage = best_pack(frame[texts].astype("str").stack().dropna())
@@ -67,7 +68,9 @@ def init(given: Namespace) -> Printed:
     study = TEMPLATE.format(
         output=_inline(output.name),
         name=_inline(load_study(source).name),
-        file=_inline(glob.escape(os.path.relpath(source, output.parent))),
+        file=_inline(
+            glob.escape(given.file if "://" in given.file else os.path.relpath(source, output.parent))
+        ),
         pack=pack,
         coverage=coverage,
         aspects="\n".join(aspects),

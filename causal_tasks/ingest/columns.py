@@ -18,7 +18,8 @@ KNOWN = {
     "businessname product productname place placename hotel hotelname restaurant restaurantname app appname "
     "professor professorname teacher teachername school schoolname company companyname employer firm item",
     "rating": "rating starrating stars overallrating ratingoverall reviewrating reviewsrating overall "
-    "reviewscore reviewerscore reviewstars userrating ratingvalue reviewratingratingvalue score overallscore star ratings",
+    "reviewscore reviewerscore reviewstars userrating ratingvalue "
+    "reviewratingratingvalue score overallscore star ratings",
     "title": "title reviewtitle reviewstitle headline reviewheadline summary reviewsummary",
     "text": "text reviewtext reviewstext reviewbody reviewcontent review body content comment comments "
     "reviews feedback texttext",

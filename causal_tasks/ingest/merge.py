@@ -18,6 +18,8 @@ from causal_tasks.ingest.rows import Rows, main_fault
 
 MAX_VERSIONS_PER_ID = 1.3
 MIN_CLASHES = 20
+# A quiet night may bring nothing but a few faulty rows. This many mean that the source has changed.
+MIN_FAULTS = 20
 COMPARED = ["identity", "version", "source"]
 
 
@@ -69,7 +71,7 @@ def merge(sources: list[Rows], fields: tuple[str, ...], earlier: Sequence[Rows] 
     rows, old = pd.concat(parts, ignore_index=True), sum(len(each.usable) for each in earlier)
     if rows.empty and quarantined.empty:
         raise InputError("The sources hold no reviews. Check them.")
-    if rows.empty:
+    if rows.empty or (len(rows) == old and len(quarantined) >= MIN_FAULTS):
         raise InputError(f"None of the {len(quarantined):,} rows can be used. {main_fault(quarantined)}")
     files = pd.factorize(rows.pop("origin"))[0]
     rows = rows.assign(file=files - (files[old - 1] + 1 if old else 0), place=rows.index)

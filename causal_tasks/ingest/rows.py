@@ -38,7 +38,7 @@ REMEDIES = {
 
 @dataclass(frozen=True)
 class Rows:
-    """`usable` has source, origin, id, entity, author (a keyed hash), date, rating, text and `field_<place>`."""
+    """`usable` has source, origin, id, entity, author (hashed), date, rating, text and `field_<place>`."""
 
     usable: pd.DataFrame
     quarantined: pd.DataFrame
@@ -119,8 +119,8 @@ def _pseudonyms(names: pd.Series, secret: bytes) -> pd.Series:
 
 def _scale(rows: pd.DataFrame, source: Source, pinned: Scale | None) -> Scale:
     seen = infer_scale(rows)
-    if pinned and source.mode == "append" and seen[1] < pinned[1] and len(rows) < MIN_RUN:
-        return pinned  # A quiet night may hold no high rating.
+    if pinned and source.mode == "append" and len(rows) < MIN_RUN:
+        return pinned  # A quiet night says too little about the scale.
     if pinned and pinned[1] != seen[1] and rows["rating"].nunique() > 1:
         raise InputError(
             f"{source.file}: ratings went up to {pinned[1]:g} in the last snapshot, and now seem to go up to "

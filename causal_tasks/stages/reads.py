@@ -48,7 +48,7 @@ def read_sources(study: Study, store: Store, frame: pd.DataFrame | None, last: d
     if frame is None and not study.sources:
         raise InputError(f"'{study.name}' has no sources. Add `sources: [{{file: reviews.csv}}]`.")
     sources = _by_name(study.sources if frame is None else study.sources[:1] or (Source(file=FRAME),))
-    known = _recognised(list(sources), last.get("sources", {}))
+    known = _recognised(sources, last.get("sources", {}))
     fields, secret, read = tuple(sorted(study.fields)), _secret(store, study), Read()
     for name, source in sources.items():
         tables: Iterable[tuple[str, Table]]
@@ -95,10 +95,12 @@ def _by_name(sources: Iterable[Source | WebSource]) -> dict[str, Source | WebSou
     return named
 
 
-def _recognised(names: list[str], before: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """What the last snapshot knew of each source. One that takes the place of another is that one."""
+def _recognised(
+    names: dict[str, Source | WebSource], before: dict[str, dict[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    """What the last snapshot knew of each source. A file that takes another's place continues it."""
     new, gone = [name for name in names if name not in before], [name for name in before if name not in names]
-    if len(new) == len(gone) == 1:
+    if len(new) == len(gone) == 1 and isinstance(names[new[0]], Source) and before[gone[0]]["files"]:
         return before | {new[0]: before[gone[0]]}
     keys = [each["key"] for each in before.values()]
     return before | {name: {"key": _unused(name, keys)} for name in new}

@@ -1,0 +1,53 @@
+from datetime import datetime, timedelta, timezone
+
+import pandas as pd
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from causal_tasks.errors import InputError
+from causal_tasks.ingest.dates import dates
+from causal_tasks.ingest.ratings import ratings
+
+seeded = settings(max_examples=60, deadline=None, derandomize=True, database=None)
+moments = st.datetimes(datetime(1975, 1, 1), datetime(2068, 1, 1)).map(lambda at: at.replace(microsecond=0))
+
+
+@seeded
+@given(
+    tenths=st.integers(0, 100),
+    mark=st.sampled_from(".,"),
+    spelling=st.sampled_from(["{}", " {} ", "{} Stars", "{}/10", "{} / 10", "Rated {} out of 10 stars"]),
+)
+def test_a_rating_survives_any_spelling(tenths, mark, spelling):
+    rating, top = ratings(pd.Series([spelling.format(f"{tenths / 10:g}".replace(".", mark))]))
+    assert rating[0] == tenths / 10
+    assert top[0] == 10 if "10" in spelling else pd.isna(top[0])
+
+
+@seeded
+@given(moments, st.integers(-48, 56))
+def test_a_moment_survives_any_zone_and_spelling(moment, quarters):
+    local = moment.replace(tzinfo=timezone(timedelta())).astimezone(
+        timezone(timedelta(minutes=15 * quarters))
+    )
+    spellings = [
+        local.isoformat(),
+        f"{local:%a, %d %b %Y %H:%M:%S %z}",
+        f"{moment:%B %d, %Y %I:%M:%S %p}",
+        f"{local.timestamp():.0f}",
+        f"{local.timestamp():.0f}000",
+    ]
+    assert dates(pd.Series(spellings)).tolist() == [moment] * len(spellings)
+
+
+@seeded
+@given(st.lists(moments, min_size=1, max_size=4), st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%y"]))
+def test_day_and_month_are_right_or_asked_for(days, spelling):
+    written, truth = pd.Series([f"{day:{spelling}}" for day in days]), [day.date() for day in days]
+    assert dates(written, spelling).dt.date.tolist() == truth
+    try:
+        found = dates(written)
+    except InputError:
+        assert all(day.day <= 12 for day in days)
+    else:
+        assert found.dt.date.tolist() == truth
