@@ -10,13 +10,14 @@ from lxml.html import HtmlElement
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.page import MAX_DEPTH
 
+MAX_OBJECTS = 100_000
 MAX_PROPERTIES = 20_000
 TOO_DEEP = f"It is nested over {MAX_DEPTH} levels deep. Leave it out."
 
 
 def json_ld(root: HtmlElement) -> list[Any]:
-    items = []
-    for script in root.xpath("//script[contains(@type, 'ld+json')]"):
+    items, scripts = [], root.xpath("//script[contains(@type, 'ld+json')]")
+    for script in scripts:
         script.set("type", "application/ld+json")
         script.text = re.sub(r"^\W*<!\[CDATA\[(\s*\*/)?", "", (script.text or "").strip())
         script.text = re.sub(r"(//|/\*)? ?\]\]>\s?(\*/)?$", "", script.text)
@@ -27,6 +28,8 @@ def json_ld(root: HtmlElement) -> list[Any]:
         except ValueError:
             if "reviewRating" in script.text:  # Other broken scripts are no concern of ours.
                 raise InputError("Its reviews are not valid JSON-LD. Read them with `select`.") from None
+    if sum(script.text.count("{") for script in scripts) > MAX_OBJECTS:
+        raise InputError(f"It has over {MAX_OBJECTS:,} JSON-LD objects. Ask the site for smaller pages.")
     return _plain(items, 0)
 
 

@@ -147,10 +147,11 @@ def test_counts_are_read_as_sites_write_them(text):
         ("<div>" * 5000, "nested"),
         ('<script type="application/ld+json">' + "[" * 100_000 + "</script>", "nested"),
         ('<i itemprop="a"></i>' * 20_001, "marks up over"),
+        (script([{}] * 100_001), "objects"),
         ("<br>" * 300_001, "tags"),
         (script({"review": [{"reviewRating": 1}] * 10_001}), "10,000 reviews"),
     ],
-    ids=["html depth", "json depth", "properties", "tags", "reviews"],
+    ids=["html depth", "json depth", "properties", "objects", "tags", "reviews"],
 )
 def test_a_page_past_a_limit_is_refused(html, cause):
     with pytest.raises(InputError, match=cause):
