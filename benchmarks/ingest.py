@@ -1,4 +1,4 @@
-"""Time and memory of `whystars ingest` and `whystars validate` on simulated reviews, each in its own process."""
+"""Time and memory of `whystars ingest` and `whystars validate` on simulated reviews."""
 
 import argparse
 import json
@@ -27,7 +27,7 @@ def write_reviews(path: Path, rows: int) -> None:
             "review_id": "r" + numbers,
             "author": "writer " + numbers,
             "entity": random.integers(rows // 20 + 1, size=len(numbers)),
-            "date": pd.to_datetime(random.integers(1.5e9, 1.7e9, size=len(numbers)), unit="s"),
+            "date": pd.to_datetime(random.integers(15 * 10**8, 17 * 10**8, size=len(numbers)), unit="s"),
             "rating": drawn["rating"],
             "text": drawn["text"] + " Visit " + numbers + ".",
         }

@@ -29,6 +29,7 @@ def _known_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+Mode = Literal["replace", "append"]
 Scale = Annotated[tuple[FiniteFloat, FiniteFloat], BeforeValidator(_as_range), AfterValidator(_rising)]
 
 
@@ -37,7 +38,7 @@ class Source(Section):
 
     file: str
     name: str = ""
-    mode: Literal["replace", "append"] | None = None
+    mode: Mode | None = None
     sheet: str | None = None
     scale: Scale | None = None
     date_format: str | None = None

@@ -126,14 +126,14 @@ def load_pack(name: str) -> tuple[Aspect, ...]:
 
 def load_study(path: str | Path, **overrides: Any) -> Study:
     """The study in a YAML file, or the default study of a file of reviews. Overrides of None are ignored."""
-    path = Path(path).expanduser()
+    url, path = "://" in str(path) and path, Path(path).expanduser()
     if path.suffix.lower() in (".yaml", ".yml"):
         settings = {"name": _name_of(path), **_read_yaml(path)}
         if not settings.get("sources"):
             raise InputError(f"{path} has no sources. Add `sources: [{{file: reviews.csv}}]`.")
         folder = path.parent
     else:
-        settings = {"name": _name_of(path), "sources": [{"file": path.name}]}
+        settings = {"name": _name_of(path), "sources": [{"file": url or path.name}]}
         folder = path.parent
     if isinstance(overrides.get("aspects"), str | Path):
         overrides["aspects"] = _listed_aspects(str(overrides["aspects"]), Path())

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from causal_tasks.errors import InputError
-from causal_tasks.ingest.limits import MAX_NESTING, MAX_RECORD_CHARACTERS, check_columns
+from causal_tasks.ingest.limits import MAX_NESTING, MAX_RECORD_BRACKETS, MAX_RECORD_CHARACTERS, check_columns
 
 BLOCK_CHARACTERS = 1_000_000
 RECORDS_AT_ONCE = 5_000
@@ -53,12 +53,15 @@ def _objects(text: TextIO) -> Iterator[dict[str, Any]]:
         except json.JSONDecodeError as error:
             rest = len(held) - place
             fault = f"line {line + error.lineno - 1} is not valid JSON ({error.msg})"
-            if rest >= MAX_RECORD_CHARACTERS:
+            more = text.read(max(BLOCK_CHARACTERS, rest))
+            # Parsed, an empty list takes twenty times the memory of its text.
+            brackets = sum(held.count(mark, place) + more.count(mark) for mark in "[{")
+            if rest >= MAX_RECORD_CHARACTERS or (rest > BLOCK_CHARACTERS and brackets > MAX_RECORD_BRACKETS):
                 raise InputError(
-                    f"one object is over {MAX_RECORD_CHARACTERS:,} characters, or {fault}. "
-                    "Save the rows as a plain list, or as JSON Lines."
+                    f"one object is over {MAX_RECORD_CHARACTERS:,} characters or {MAX_RECORD_BRACKETS:,} "
+                    f"lists and objects, or {fault}. Save the rows as a plain list, or as JSON Lines."
                 ) from None
-            if more := text.read(max(BLOCK_CHARACTERS, rest)):
+            if more:
                 held, place, line = held[place:] + more, 0, line + held.count("\n", 0, place)
             elif rest:
                 raise InputError(f"{fault}. Fix it, or export the file again.") from None

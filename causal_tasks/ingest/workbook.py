@@ -1,7 +1,7 @@
 """A workbook's sheet as CSV, made by a process of its own.
 
-Calamine holds a sheet as a full grid with a copy of each shared text, so two cells far apart can ask for
-terabytes, and it aborts when memory runs out. Only a limit on a separate process makes that a refusal.
+Calamine holds a sheet as a full grid with a copy of each shared text, so a small file can ask for
+gigabytes, and it aborts when memory runs out. Only a limit on a separate process makes that a refusal.
 """
 
 import csv
@@ -85,6 +85,8 @@ def _main(path: str, sheet: str, target: str, allowed: str) -> int:
     except (InputError, OSError) as error:
         print(error)
     except CalamineError as error:
+        if "limit" in str(error):  # Calamine's own, on the size of the grid.
+            raise
         print(f"it is damaged, cut short, locked or no workbook ({error}). Save it again as xlsx or CSV.")
     else:
         return 0

@@ -45,7 +45,7 @@ def ingest(study: Study, store: Store, frame: pd.DataFrame | None = None) -> Ing
         batch = merge(read.rows, tuple(sorted(study.fields)), kept_rows(store, study, past, read.sources))
         refuse_loss(store, study, past.base, read.sources, batch.reviews)
         changed = _differs(batch, read, past)
-        facts = {
+        facts: Manifest = {
             "fingerprint": files,
             "sources": read.sources,
             "crawls": read.crawls,

@@ -17,7 +17,7 @@ from causal_tasks.errors import InputError
 from causal_tasks.ingest.limits import MAX_FILE_BYTES
 from causal_tasks.ingest.rows import Rows, source_rows
 from causal_tasks.ingest.tables import Table, find_files, local_file, numbered, scan_table
-from causal_tasks.sources import Columns, Source
+from causal_tasks.sources import Columns, Mode, Source
 from causal_tasks.stages.snapshots import study_key
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
@@ -52,7 +52,9 @@ def read_sources(study: Study, store: Store, frame: pd.DataFrame | None, last: d
     fields, secret, read = tuple(sorted(study.fields)), _secret(store, study), Read()
     for name, source in sources.items():
         tables: Iterable[tuple[str, Table]]
-        files, columns = [], study.columns
+        mode: Mode | None
+        files: list[str] = []
+        columns = study.columns
         if frame is not None:
             mode, tables = "replace", [(FRAME, Table(numbered(frame)))]
         elif isinstance(source, Source):

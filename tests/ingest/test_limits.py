@@ -80,11 +80,12 @@ PAST_A_LIMIT = {
     "prefix.parquet": (repeated_prefix, "unpacks to over"),
     "rows.parquet": (endless_rows, "unpacks to over"),
     "bomb.xlsx": (zip_bomb, "unpacks to over"),
-    "far.xlsx": (far_cell, "limit"),
+    "far.xlsx": (far_cell, "stray cells"),
     "shared.xlsx": (one_text_in_every_cell, "limit"),
     "deep.json": (written(lambda: b'{"a":' * 33 + b"1" + b"}" * 33), "nested over 32"),
     "deeper.json": (written(lambda: b'{"a":' + b"[" * 1_000_000), "nested over 32"),
     "long.json": (written(lambda: b'{"text":"' + MEGABYTE * 40 + b'"}'), "32,000,000 characters"),
+    "lists.json": (written(lambda: b'{"a":[' + b"[]," * 3_000_000 + b"[]]}"), "1,000,000 lists"),
     "wide.jsonl": (written(lambda: b"".join(b'{"%d":1}\n' % n for n in range(9_000))), "2,000 columns"),
     "cell.csv": (written(lambda: b'rating,text\n1,"' + b"word\n" * 300_000 + b'"'), "1,000,000 characters"),
 }
