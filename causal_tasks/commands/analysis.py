@@ -1,7 +1,6 @@
 """The commands that end in effects: run, demo and effect."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from causal_tasks.commands.arguments import Printed, study_from
 from causal_tasks.effects.results import Analysis
@@ -36,7 +35,7 @@ def effect(given: Namespace) -> Printed:
     options = {
         name: getattr(given, name) for name in ("text", "covariates", "segments", "cluster", "model", "home")
     }
-    found = estimate_effect(read_table(Path(given.file)), given.treatment, given.outcome, **options)
+    found = estimate_effect(read_table(given.file), given.treatment, given.outcome, **options)
     lines = [format_table([found]), *found.notes]
     for part in found.segments:
         figures = part.reason or f"{part.estimate:+.3g} ({part.ci_low:+.3g} to {part.ci_high:+.3g})"

@@ -21,6 +21,8 @@ from causal_tasks.quality.results import Check
 from causal_tasks.quality.rules import Rule
 from causal_tasks.study import Study
 
+MIN_ROWS = 50
+
 
 class _Suites:
     """Runs suites, and gathers their checks and their pages."""
@@ -45,7 +47,7 @@ class _Suites:
             rule.expectation.meta = {"rule": place}
         suite = gx.ExpectationSuite(name, [rule.expectation for rule in active])
         whole = self._tables.add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
-        result = whole.get_batch({"dataframe": frame}).validate(suite, result_format="BASIC")
+        result: Any = whole.get_batch({"dataframe": frame}).validate(suite, result_format="BASIC")
         for outcome in sorted(result.results, key=lambda each: each.expectation_config.meta["rule"]):
             # The renderer cannot print NumPy's numbers.
             outcome.result = json.loads(json.dumps(outcome.to_json_dict()["result"]))
@@ -60,15 +62,22 @@ def run_gate(
     quarantined: pd.DataFrame,
     scale: tuple[float, float],
     before: pd.DataFrame | None = None,
+    accepted: int | None = None,
 ) -> tuple[tuple[Check, ...], str]:
-    """The checks, and their Data Docs as one page. `before` is the outline of the last good snapshot."""
+    """The checks, and their Data Docs as one page.
+
+    `before` is the outline of the last good snapshot. `accepted` counts the rows that this read kept, which
+    are fewer than the reviews when sources accumulate.
+    """
     suites = _Suites(study.quality.skip)
     # Row rules pass on an empty table and raise on a missing column, so the shape comes first.
     suites.run("schema", reviews.head(1), rules.shape_rules())
     if all(check.passed for check in suites.checks):
         figures = _as_numbers(reviews, study.languages)
         suites.run("reviews", figures, [*rules.review_rules(scale), rules.language_rule(study.languages)])
-        left_out = pd.DataFrame({"quarantined": [0] * len(reviews) + [1] * len(quarantined)})
+        # A night that read a handful of rows is not failed by one bad one.
+        kept = len(reviews) if accepted is None else max(accepted, min(len(reviews), MIN_ROWS))
+        left_out = pd.DataFrame({"quarantined": [0] * kept + [1] * len(quarantined)})
         suites.run("rows", left_out, [rules.quarantine_rule(quarantined, len(left_out))])
     if all(check.passed or check.waivable for check in suites.checks):
         if before is not None:

@@ -12,7 +12,6 @@ from causal_tasks.stages.cache import Cache, model_stamp
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.pretrained import encode_texts
 from causal_tasks.stages.snapshots import load_reviews
-from causal_tasks.stages.validate import validate
 from causal_tasks.text.corpus import Corpus, build_corpus
 
 
@@ -44,7 +43,7 @@ def split(job: Job) -> Artifact:
         files = {f"{name}.parquet": table for name, table in tables.items()}
         return Output({"reviews": counts, "sentences": len(corpus.texts), **known}, dict(files))
 
-    validate(job.study, job.store, job.snapshot)
+    _ = job.gate
     return job.stored("clauses", [job.snapshot.digest, job.study.languages, job.study.fields], compute)
 
 

@@ -5,7 +5,7 @@ import json
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -15,8 +15,10 @@ import xxhash
 from safetensors import numpy as safetensors
 
 from causal_tasks import bundle
+from causal_tasks.quality.results import Gate
 from causal_tasks.stages.leases import claim, gathering_needs, need, renewing
 from causal_tasks.stages.snapshots import Snapshot, study_key
+from causal_tasks.stages.validate import validate
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 
@@ -70,6 +72,11 @@ class Job:
     store: Store
     snapshot: Snapshot
     _done: dict[str, Artifact] = field(default_factory=dict, repr=False, compare=False)
+
+    @cached_property
+    def gate(self) -> Gate:
+        """Raises InputError unless the snapshot has passed."""
+        return validate(self.study, self.store, self.snapshot)
 
     def stored(self, stage: str, inputs: list[Any], compute: Callable[[], Output]) -> Artifact:
         """The stage's work for these inputs, computed only if no run has finished it before."""

@@ -17,6 +17,7 @@ from causal_tasks.stages.estimate import EFFECT, estimate
 from causal_tasks.stages.explain import explain
 from causal_tasks.stages.job import Artifact, Job, Output, digest
 from causal_tasks.stages.label import aspects_of, chosen_pack, settings_of
+from causal_tasks.stages.snapshots import read_manifest
 from causal_tasks.text.sentiment import LEXICON
 
 FILES = ("report.html", "effects.csv", "effects.json")
@@ -63,7 +64,8 @@ def analysis_of(reported: Artifact) -> Analysis:
 
 
 def _notes(job: Job) -> list[str]:
-    notes = []
+    crawls = read_manifest(job.store, job.study, job.snapshot.id)["crawls"]
+    notes = [crawl["sentence"] for crawl in crawls if not crawl["complete"]]
     if pack := chosen_pack(job):
         notes.append(
             f"No aspects were given, so these are the '{pack}' pack, which covered the reviews best at this "

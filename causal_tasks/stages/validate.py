@@ -91,6 +91,7 @@ def _run(study: Study, store: Store, snapshot: Snapshot, key: str) -> None:
         snapshots.load_reviews(store, study, snapshot),
         snapshots.load_quarantine(store, study, snapshot),
     )
-    checks, page = run_gate(study, reviews, quarantined, snapshot.scale, before)
+    accepted = snapshots.read_manifest(store, study, snapshot.id)["accepted"]
+    checks, page = run_gate(study, reviews, quarantined, snapshot.scale, before, accepted)
     store.write(key.removesuffix("json") + "html", page.encode())
     store.write(key, document({"checks": [asdict(check) for check in checks], "baseline": good and good.id}))
