@@ -12,12 +12,19 @@ UV = $(call uv_setting,UV_FIND_LINKS,$(subst $(space),$(comma),$(call pip_settin
      $(call uv_setting,UV_DEFAULT_INDEX,$(call pip_setting,PIP_INDEX_URL,index-url)) \
      $(call uv_setting,SSL_CERT_FILE,$(call pip_setting,PIP_CERT,cert)) $(BIN)/uv
 
-.PHONY: install test lint demo requirements
+.PHONY: install test test-slow test-cluster lint demo requirements
 
 install: $(INSTALLED)
 
 test: install
 	$(BIN)/pytest
+
+test-slow: install
+	$(BIN)/pytest -m slow
+
+# Needs KUBECONFIG and WHYSTARS_TEST_IMAGE: see docs/operations.md.
+test-cluster: install
+	$(BIN)/pytest -m cluster tests/cluster
 
 lint: install
 	$(BIN)/ruff check
