@@ -1,8 +1,12 @@
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 
+from benchmarks.retention import encode
 from causal_tasks.errors import InputError
+from causal_tasks.stages.cache import Cache
 from causal_tasks.store import fetch, matching, open_store
 
 
@@ -72,3 +76,13 @@ def test_a_bad_address_is_refused_and_not_shown(bucket, home):
     with pytest.raises(InputError, match="s3://BUCKET") as caught:
         open_store(home)
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_new_machine_downloads_only_the_vectors_it_reads(bucket, proxy, monkeypatch, tmp_path):
+    store, requests = open_store(bucket), []
+    for night in (1, 2, 3):
+        assert encode(store, np.arange(10 * night)) == 10
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "new machine"))
+    proxy.fault = lambda method, path: requests.append((method, Path(path).suffixes))
+    assert Cache(store, "vectors").read(np.array([17, 12], np.uint64))[:, 0].tolist() == [17, 12]
+    assert requests.count(("GET", [".npy"])) == 1
