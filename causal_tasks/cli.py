@@ -10,7 +10,7 @@ from importlib import import_module
 
 from causal_tasks import __version__
 from causal_tasks.errors import InputError
-from causal_tasks.stages.registry import PER_ASPECT, STAGES
+from causal_tasks.stages.registry import IN_PARTS, PER_ASPECT, STAGES
 from causal_tasks.store import DEFAULT_HOME
 
 _ACCEPT = "accept a real change that the quality gate stopped"
@@ -108,11 +108,15 @@ def _parser() -> argparse.ArgumentParser:
 
     for name, purpose in STAGES.items():
         stage = with_study(command(name, "stage:stage", purpose), past=name != "ingest")
-        stage.set_defaults(snapshot=None, aspect=None, as_of=None, accept=False)
+        stage.set_defaults(snapshot=None, aspect=None, as_of=None, accept=False, part=None, trial=False)
         if name != "ingest":
             stage.add_argument("--snapshot", metavar="ID", help="default: the latest")
         if name == "validate":
             stage.add_argument("--accept", action="store_true", help=_ACCEPT)
+        if name == "publish":
+            stage.add_argument("--trial", action="store_true", help="log it, but leave the current result")
+        if name in IN_PARTS:
+            stage.add_argument("--part", metavar="K/N", help="do only this share of the work")
         if name in PER_ASPECT:
             stage.add_argument("--aspect", metavar="NAME", help="default: each in turn")
     return parser

@@ -1,4 +1,4 @@
-"""The two failures that are the user's to read."""
+"""The failures that are the user's to read."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message names the cause and the remedy; the command line exits 2."""
+
+
+class GateFailed(InputError):
+    """A snapshot did not pass the quality gate."""
 
 
 class NotEstimable(Exception):

@@ -84,6 +84,7 @@ class Study(Section):
     headline: Literal["second_stage", "calibrated"] = "second_stage"
     quality: Quality = Quality()
     tuning: Tuning = Tuning()
+    revision: str = ""
     seed: int = Field(default=0, ge=0, lt=2**31)
 
     @model_validator(mode="after")

@@ -24,7 +24,9 @@ _DETAIL = (
 
 
 def stage(given: Namespace) -> Printed:
-    where = {"snapshot": given.snapshot, "aspect": given.aspect, "as_of": given.as_of, "accept": given.accept}
+    where = {
+        name: getattr(given, name) for name in ("snapshot", "aspect", "as_of", "accept", "part", "trial")
+    }
     result = run_stage(given.command, study_from(given), open_store(given.home), **where)
     return result, yaml.safe_dump(_brief(result), sort_keys=False, allow_unicode=True).rstrip()
 

@@ -19,16 +19,16 @@ def held_out_loss(sample: Sample, scores: Scores) -> float:
     return float(error + 0.5 * log_loss(scores.logit, sample.treatment))
 
 
+def first_alphas(rule: float | str) -> tuple[float, ...]:
+    """The alphas that a rule tries whatever it finds."""
+    return GRID if rule == "grid" else (0.5 if rule == "paper" else float(rule),)
+
+
 def choose_alpha(
     sample: Sample, train: Callable[[Sample, float], FirstStage], rule: float | str
 ) -> tuple[float, dict[float, FirstStage]]:
     """The chosen alpha, and every fit that was tried. `rule` is a number, "paper" or "grid"."""
-    if rule == "grid":
-        tried = {alpha: train(sample, alpha) for alpha in GRID}
-        return min(tried, key=lambda alpha: held_out_loss(sample, tried[alpha].scores)), tried
-    alpha = 0.5 if rule == "paper" else float(rule)
-    tried = {alpha: train(sample, alpha)}
-    if rule == "paper" and np.mean((tried[alpha].scores.logit > 0) == sample.treatment) <= LOW_ACCURACY:
-        alpha = 0.8
-        tried[alpha] = train(sample, alpha)
-    return alpha, tried
+    tried = {alpha: train(sample, alpha) for alpha in first_alphas(rule)}
+    if rule == "paper" and np.mean((tried[0.5].scores.logit > 0) == sample.treatment) <= LOW_ACCURACY:
+        return 0.8, tried | {0.8: train(sample, 0.8)}
+    return min(tried, key=lambda alpha: held_out_loss(sample, tried[alpha].scores)), tried

@@ -1,22 +1,17 @@
 """The latest audit of a study's present settings."""
 
-import json
-
-import xxhash
 from pydantic import TypeAdapter
 
 from causal_tasks.effects.audit import Audit
 from causal_tasks.stages.job import Job
-from causal_tasks.stages.label import settings_of
+from causal_tasks.stages.label import settings_digest
 from causal_tasks.stages.snapshots import study_key
 
 AUDIT = TypeAdapter(Audit)
 
 
 def audit_key(job: Job) -> str:
-    """An audit outlives its snapshot, but says nothing about other settings."""
-    settings = json.dumps(settings_of(job), sort_keys=True).encode()
-    return study_key(job.study, f"audits/{xxhash.xxh3_64_hexdigest(settings)}.json")
+    return study_key(job.study, f"audits/{settings_digest(job)}.json")
 
 
 def latest_audit(job: Job) -> Audit | None:

@@ -133,6 +133,14 @@ class Cache:
             self.store.create(name + suffix, _as_bytes(array))
 
 
+def cached_keys(store: Store, kind: str) -> np.ndarray:
+    """The keys in every space whose name starts with `kind`."""
+    files = [each for each in store.entries(_ROOT) if each.key.startswith(f"{_ROOT}/{kind}")]
+    return np.concatenate(
+        [np.empty(0, np.uint64), *(_load(store, each) for each in files if each.key.endswith(_KEYS))]
+    )
+
+
 def thin(store: Store, needed: set[str], recent: float, before: float, dry_run: bool) -> tuple[int, int]:
     """Keep the rows of requests that are `needed` or made since `recent`. Counts rows and bytes dropped."""
     spaces: dict[str, dict[str, Entry]] = defaultdict(dict)

@@ -28,6 +28,10 @@ USES = "uses"
 Content: TypeAlias = bytes | pd.DataFrame | dict[str, np.ndarray]
 
 
+class Unfinished(Exception):
+    pass
+
+
 @dataclass(frozen=True)
 class Output:
     """What a stage made: a small JSON summary, and files by name."""
@@ -68,9 +72,12 @@ class Artifact:
 
 @dataclass(frozen=True)
 class Job:
+    """Without `computes`, a stage that has not finished raises Unfinished."""
+
     study: Study
     store: Store
     snapshot: Snapshot
+    computes: bool = True
     _done: dict[str, Artifact] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
@@ -78,15 +85,20 @@ class Job:
         """Raises InputError unless the snapshot has passed."""
         return validate(self.study, self.store, self.snapshot)
 
+    def key(self, stage: str, inputs: list[Any]) -> str:
+        return digest([stage, self.study.revision, inputs])
+
     def stored(self, stage: str, inputs: list[Any], compute: Callable[[], Output]) -> Artifact:
         """The stage's work for these inputs, computed only if no run has finished it before."""
-        key = digest([stage, inputs])
+        key = self.key(stage, inputs)
         folder = study_key(self.study, f"{stage}/{key}")
         need(folder)
         if key not in self._done:
             use = study_key(self.study, f"{USES}/{self.snapshot.id}/{stage}/{key}")
             claim(self.store, use)
             if fresh := not self.store.exists(f"{folder}/{MANIFEST}"):
+                if not self.computes:
+                    raise Unfinished(stage)
                 with renewing(self.store, use), gathering_needs() as needs:
                     self._finish(folder, compute(), needs)
             self._done[key] = Artifact.open(self.store, folder, fresh)

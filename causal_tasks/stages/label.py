@@ -1,15 +1,18 @@
 """Stage: find each aspect's mentions and their polarity."""
 
+import json
 from typing import Any
 
 import numpy as np
+import xxhash
 
 from causal_tasks.errors import InputError, suggest
 from causal_tasks.stages.cache import model_stamp
-from causal_tasks.stages.encode import encode, load_corpus, load_vectors, split
+from causal_tasks.stages.encode import encode, load_vectors
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.labelling import label_with_models
 from causal_tasks.stages.snapshots import load_reviews, study_key
+from causal_tasks.stages.split import load_corpus, split
 from causal_tasks.store import document
 from causal_tasks.study import Aspect, load_pack
 from causal_tasks.text.coverage import best_pack, with_keywords
@@ -42,9 +45,15 @@ def settings_of(job: Job) -> dict[str, Any]:
         "columns",
         "schedule",
         "quality",
+        "revision",
         *(["tuning"] if study.model != "finetuned" else []),
     }
     return study.model_dump(mode="json", exclude=unused) | {"pack": chosen_pack(job)}
+
+
+def settings_digest(job: Job) -> str:
+    """Names what outlives a snapshot and a release, but not a change of settings: audits and alerts."""
+    return xxhash.xxh3_64_hexdigest(json.dumps(settings_of(job), sort_keys=True).encode())
 
 
 def aspect_index(job: Job, name: str) -> int:

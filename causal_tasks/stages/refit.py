@@ -1,7 +1,7 @@
 """Stage: the refits that stand beside an aspect's effect, as baselines, placebos and other designs."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache, partial
 from typing import Any
 
@@ -10,10 +10,12 @@ from causal_tasks.cohorts.from_reviews import draft_cohort
 from causal_tasks.effects.comparisons import comparison
 from causal_tasks.effects.results import Effect
 from causal_tasks.stages.cohort import COHORT_SETTINGS, cohort, study_for
-from causal_tasks.stages.encode import load_vectors, split
+from causal_tasks.stages.encode import load_vectors
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.label import aspect_index, aspects_of, label, load_labelled
-from causal_tasks.study import Study
+from causal_tasks.stages.split import split
+from causal_tasks.stages.train import train
+from causal_tasks.study import Study, Window
 from causal_tasks.text.labelled import Labelled
 
 BASELINE_UNITS = 20_000
@@ -26,6 +28,22 @@ def for_refits(study: Study) -> Study:
     return study.model_copy(
         update={"model": model, "alpha": 0.5 if isinstance(study.alpha, str) else study.alpha}
     )
+
+
+def watched_job(job: Job) -> Job:
+    """The job whose units alerts compare by date. An entity's average has no date."""
+    study = job.study
+    if study.design == "review" and not study.window.peak_years:
+        return job
+    window = Window(start=study.window.start, end=study.window.end)
+    # Only the cohort's settings change, so that the clauses, vectors and labels are the job's own.
+    return replace(job, study=for_refits(study).model_copy(update={"design": "review", "window": window}))
+
+
+def prepare_watch(job: Job, aspect: str) -> None:
+    """Fit what alerts will need, in a task that has torch. `whystars run` raises none, and skips this."""
+    if split(job).summary["dated"] and not cohort(job, aspect).summary["reason"]:
+        train(watched_job(job), aspect)
 
 
 def refitted(job: Job, data: Labelled, index: int, study: Study, others_only: bool = False) -> Effect:

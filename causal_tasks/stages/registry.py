@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from datetime import date
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from causal_tasks.errors import InputError
 
 if TYPE_CHECKING:
     from causal_tasks.stages.job import Job
@@ -14,17 +17,23 @@ if TYPE_CHECKING:
 STAGES = {
     "ingest": "Read the sources into a snapshot",
     "validate": "Check a snapshot against the quality gate",
-    "encode": "Cut reviews into clauses and encode the new ones",
+    "split": "Cut reviews into clauses",
+    "plan": "Say what is left to do, and in which parts",
+    "encode": "Encode the clauses that are new",
     "label": "Find each aspect's mentions and their polarity",
     "cohort": "Choose the units to compare for an aspect",
+    "tune": "Tune the finetuned model's folds for an aspect",
     "train": "Fit and calibrate an aspect's model",
     "refit": "Fit the baselines and placebos that stand beside an aspect's effect",
     "estimate": "Estimate an aspect's effect",
     "explain": "Attribute an aspect's model to words",
     "report": "Write the report and its exports",
     "publish": "Make the result current and log it to MLflow",
+    "alerts": "Say which verdicts and effects have changed",
 }
-PER_ASPECT = ("cohort", "train", "refit", "estimate", "explain")
+PER_ASPECT = ("cohort", "tune", "train", "refit", "estimate", "explain")
+IN_PARTS = ("encode", "tune")
+NEED_TORCH = ("encode", "label", "tune", "train", "refit", "explain", "audit")
 
 
 def run_stage(
@@ -36,11 +45,17 @@ def run_stage(
     aspect: str | None = None,
     as_of: date | None = None,
     accept: bool = False,
+    part: str | None = None,
+    trial: bool = False,
 ) -> dict[str, Any]:
-    """Run a stage, after any earlier one that has not finished, and describe what it made.
+    """Run a stage or the audit, after any earlier stage that has not finished, and describe what it made.
 
-    The snapshot defaults to the latest, and the aspect to each in turn.
+    The snapshot defaults to the latest, and the aspect to each in turn. A `part` is written "2/5".
     """
+    if stage in NEED_TORCH and os.environ.get("WHYSTARS_REQUIRE_GPU", "0") not in ("", "0"):
+        from causal_tasks.text.pretrained import require_gpu
+
+        require_gpu()
     run = getattr(import_module(f"causal_tasks.stages.{stage}"), stage)
     if stage == "ingest":
         read = run(study, store)
@@ -51,28 +66,51 @@ def run_stage(
     from causal_tasks.stages.snapshots import find_snapshot
 
     job = Job(study, store, find_snapshot(store, study, snapshot, as_of))
-    return {"snapshot": job.snapshot.id, **_described(stage, run, job, aspect, accept)}
+    if stage in PER_ASPECT:
+        return {"snapshot": job.snapshot.id, **_by_aspect(stage, run, job, aspect, _parsed(part))}
+    return {"snapshot": job.snapshot.id, **_described(stage, run, job, accept, _parsed(part), trial)}
 
 
-def _described(stage: str, run: Any, job: Job, aspect: str | None, accept: bool) -> dict[str, Any]:
+def _parsed(part: str | None) -> tuple[int, int]:
+    """Its position from 0, and the number of parts."""
+    own, _, count = (part or "1/1").partition("/")
+    if not (own.isdecimal() and count.isdecimal() and 1 <= int(own) <= int(count)):
+        raise InputError(f"'{part}' is not a part. Write the second of five as 2/5.")
+    return int(own) - 1, int(count)
+
+
+def _by_aspect(stage: str, run: Any, job: Job, aspect: str | None, part: tuple[int, int]) -> dict[str, Any]:
+    from causal_tasks.stages.label import aspects_of
+    from causal_tasks.stages.refit import prepare_watch
+
+    def one(name: str) -> dict[str, Any]:
+        if stage == "refit":
+            prepare_watch(job, name)
+        return {"aspect": name, **(run(job, name, part) if stage in IN_PARTS else run(job, name).summary)}
+
+    return one(aspect) if aspect is not None else {"aspects": [one(each.name) for each in aspects_of(job)]}
+
+
+def _described(
+    stage: str, run: Any, job: Job, accept: bool, part: tuple[int, int], trial: bool
+) -> dict[str, Any]:
     from dataclasses import asdict
 
-    from causal_tasks.stages.encode import encoded_counts
-    from causal_tasks.stages.label import aspects_of
+    from causal_tasks.stages.encode import encode_part, encoded_counts
     from causal_tasks.stages.report import analysis_of, report
 
-    if stage in PER_ASPECT and aspect is not None:
-        return {"aspect": aspect, **run(job, aspect).summary}
-    if stage in PER_ASPECT:
-        return {"aspects": [{"aspect": each.name, **run(job, each.name).summary} for each in aspects_of(job)]}
     match stage:
         case "validate":
             gate = run(job.study, job.store, job.snapshot, accept)
             return {"passed": gate.passed, **asdict(gate)}
         case "encode":
-            return encoded_counts(job)
+            return encode_part(job, part) if part[1] > 1 else encoded_counts(job)
+        case "plan" | "audit":
+            return asdict(run(job))
+        case "alerts":
+            return {"alerts": [asdict(alert) for alert in run(job)]}
         case "report":
             return analysis_of(run(job)).to_dict()
         case "publish":
-            return {"mlflow_run": run(job), "report": analysis_of(report(job)).report}
+            return {"mlflow_run": run(job, trial), "report": analysis_of(report(job)).report}
     return dict(run(job).summary)

@@ -12,12 +12,12 @@ from causal_tasks.effects.verdict import with_verdicts
 from causal_tasks.report.exports import effects_csv, effects_json
 from causal_tasks.report.page import render_page
 from causal_tasks.stages.audited import latest_audit
-from causal_tasks.stages.encode import split
 from causal_tasks.stages.estimate import EFFECT, estimate
 from causal_tasks.stages.explain import explain
-from causal_tasks.stages.job import Artifact, Job, Output, digest
+from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.label import aspects_of, chosen_pack, settings_of
 from causal_tasks.stages.snapshots import read_manifest
+from causal_tasks.stages.split import split
 from causal_tasks.text.sentiment import LEXICON
 
 FILES = ("report.html", "effects.csv", "effects.json")
@@ -40,7 +40,7 @@ def report(job: Job) -> Artifact:
         analysis = Analysis(
             study=study.name,
             snapshot=job.snapshot.id,
-            key=digest(inputs),
+            key=job.key("report", inputs),
             version=__version__,
             design=study.design,
             model=study.model,

@@ -1,19 +1,37 @@
 """Stage: tune the `finetuned` model. Each fold is stored as it ends, so a broken run loses only one."""
 
 from dataclasses import asdict
+from itertools import product
 
 import numpy as np
 from tqdm import tqdm
 
 from causal_tasks.effects.results import Explanation
+from causal_tasks.models.alpha import first_alphas
 from causal_tasks.models.data import FirstStage, Sample, Scores
 from causal_tasks.models.finetuned import CURVES, Recipe, TunedFold, tune_fold
+from causal_tasks.stages.cohort import cohort, load_sample
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.study import Study
 from causal_tasks.text.pretrained import locate
 
 CHECKPOINT = "checkpoint.safetensors"
 OUTPUTS = "outputs.safetensors"
+
+
+def tune(job: Job, aspect: str, part: tuple[int, int] = (0, 1)) -> dict[str, list[int]]:
+    """One part of an aspect's folds, for each alpha that is sure to be tried. `train` does what is left."""
+    units, alpha = cohort(job, aspect), job.study.alpha
+    if (
+        job.study.model != "finetuned"
+        or units.summary["reason"]
+        or not (sample := load_sample(job, aspect)).bags
+    ):
+        return {"folds": []}
+    folds = [fold for fold in np.unique(sample.fold).tolist() if fold % part[1] == part[0]]
+    for each, fold in product(first_alphas(alpha), folds):
+        stored_fold(job, units.key, sample, each, fold)
+    return {"folds": folds}
 
 
 def tuned_first_stage(

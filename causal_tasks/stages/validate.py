@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Literal
 
 from causal_tasks.bundle import PACKAGE
-from causal_tasks.errors import InputError
+from causal_tasks.errors import GateFailed
 from causal_tasks.quality.results import Check, Gate
 from causal_tasks.stages import snapshots
 from causal_tasks.stages.snapshots import Snapshot
@@ -16,7 +16,7 @@ Status = Literal["passed", "accepted", "failed"]
 
 
 def validate(study: Study, store: Store, snapshot: Snapshot, accept: bool = False) -> Gate:
-    """The gate's checks. Raises InputError if any failed, unless it is a change and that is accepted."""
+    """The gate's checks. Raises GateFailed if any failed, unless it is a change and that is accepted."""
     key = _key(study, snapshot, f"-{_rules(study)}.json")
     if not store.exists(key):
         _run(study, store, snapshot, key)
@@ -40,7 +40,7 @@ def validate(study: Study, store: Store, snapshot: Snapshot, accept: bool = Fals
             f"whystars validate STUDY --snapshot {snapshot.id} --accept, or accept=True in Python."
         )
         causes = " ".join(check.sentence for check in failed)
-        raise InputError(
+        raise GateFailed(
             f"Snapshot {snapshot.id} of '{study.name}' failed the quality gate{against}. "
             f"{causes}{remedy if waivable else ''} Data Docs: {gate.docs}"
         )

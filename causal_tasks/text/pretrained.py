@@ -44,6 +44,15 @@ def hardware() -> Hardware:
     return Hardware(torch.device("cpu"), torch.bfloat16 if native else torch.float32)
 
 
+def require_gpu() -> None:
+    if not torch.cuda.is_available():
+        cause = "this build of torch has no CUDA" if torch.version.cuda is None else "CUDA finds no device"
+        raise InputError(
+            f"This task was given a GPU, but {cause}. Use the CUDA image on a node with NVIDIA's driver and "
+            "device plugin, or set `gpus: 0` to run on the CPU."
+        )
+
+
 def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
     """A model's folder and revision. The hub is asked only for a model that is not on this machine."""
     if (folder := Path(name)).is_dir():

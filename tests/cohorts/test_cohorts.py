@@ -5,9 +5,9 @@ import pytest
 from causal_tasks.cohorts.folds import assign_clusters, content_keys
 from causal_tasks.cohorts.from_reviews import draft_cohort
 from causal_tasks.cohorts.remainder import trim_controls
-from causal_tasks.stages.encode import split
 from causal_tasks.stages.estimate import headline
 from causal_tasks.stages.label import load_labelled
+from causal_tasks.stages.split import split
 
 SERVICE = {"name": "service", "keywords": ["waiter"]}
 FOOD = {"name": "food", "keywords": ["soup"]}
