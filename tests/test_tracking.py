@@ -91,7 +91,7 @@ def test_only_a_new_snapshot_or_key_makes_a_new_run(analysis, files, folder):
 
 
 def test_a_half_logged_run_is_completed_with_no_point_twice(analysis, files, folder, tmp_path):
-    with pytest.raises(FileNotFoundError):
+    with pytest.raises(InputError, match="No such file"):
         log_analysis(analysis, {"report.html": tmp_path / "missing"}, folder)
     (half,) = runs_of(folder, analysis)
     assert half.info.status != "FINISHED"
