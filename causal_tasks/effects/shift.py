@@ -1,4 +1,4 @@
-"""Whether an effect has moved. Nights share most of their reviews, so disjoint windows of dates are compared."""
+"""Whether an effect has moved. Nights share most reviews, so disjoint windows of dates are compared."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
