@@ -5,6 +5,7 @@ import json
 import logging
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from datetime import date
 from importlib import import_module
 
@@ -23,14 +24,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     module, function = given.handler.split(":")
     try:
-        document, text = getattr(import_module(f"causal_tasks.commands.{module}"), function)(given)
+        result = getattr(import_module(f"causal_tasks.commands.{module}"), function)(given)
+        # A command that carries on after it has printed is a context manager.
+        with nullcontext(result) if isinstance(result, tuple) else result as (document, text):
+            print(json.dumps(document, indent=2, allow_nan=False) if given.json else text, flush=True)
     except InputError as error:
         print(f"whystars: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("whystars: interrupted. Run it again to carry on from the last finished step.", file=sys.stderr)
         return 130
-    print(json.dumps(document, indent=2, allow_nan=False) if given.json else text)
     return 0
 
 
@@ -44,6 +47,12 @@ def _day(text: str) -> date:
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"'{text}' is not a count. Give a whole number from 1")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 65535:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a port. Give a number from 1 to 65535")
     return int(text)
 
 
@@ -105,6 +114,17 @@ def _parser() -> argparse.ArgumentParser:
     prune.add_argument("--dry-run", action="store_true", help="say what would go, and delete nothing")
 
     with_model(command("demo", "analysis:demo", "Run on simulated school reviews, beside the true effects"))
+
+    up = command("up", "up:up", "Start Airflow and MLflow on this machine, with their web pages")
+    up.add_argument(
+        "study", nargs="?", metavar="STUDY.yaml|FOLDER", help="default: study.yaml, studies, or else the demo"
+    )
+    up.add_argument("--port", type=_port, default=8080, help="Airflow's (default: %(default)s)")
+    up.add_argument("--mlflow-port", type=_port, default=5050, metavar="PORT", help="default: %(default)s")
+    up.add_argument("--database", metavar="URL", help="PostgreSQL for Airflow's records (default: SQLite)")
+
+    order = command("order", "order:order", "Run a stage that Airflow left in the home for a pod")
+    order.add_argument("id", metavar="ID")
 
     for name, purpose in STAGES.items():
         stage = with_study(command(name, "stage:stage", purpose), past=name != "ingest")

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import yaml
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
@@ -20,6 +20,7 @@ from causal_tasks.web_sources import AnySource
 Design = Literal["review", "entity", "history"]
 Model = Literal["frozen", "finetuned", "words"]
 Contrast = Literal["mention", "polarity"]
+Settings = TypeVar("Settings", bound=Section)
 
 PACKS = PACKAGE / "text" / "packs"
 MAX_STUDY_BYTES = 1_000_000
@@ -197,6 +198,14 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(settings, dict):
         raise InputError(f"{path} holds no settings. `whystars init FILE` writes a study to start from.")
     return settings
+
+
+def read_settings(kind: type[Settings], path: Path) -> Settings:
+    """Another YAML file of settings, read and checked as a study is."""
+    try:
+        return kind.model_validate(_read_yaml(path))
+    except ValidationError as error:
+        raise InputError(f"{path}: {_first_problem(error)}") from None
 
 
 def _first_problem(error: ValidationError) -> str:

@@ -1,61 +1,100 @@
-"""A nightly DAG for each study that WHYSTARS_STUDIES names. docs/airflow.md lists the settings."""
+"""A nightly DAG and an audit for each study that WHYSTARS_STUDIES names. docs/airflow.md has the settings."""
 
 import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import DAG, chain
-from whystars_operator import StageOperator
-from whystars_studies import Listing, find_studies
+from airflow.sdk import DAG, Asset, chain
+from whystars_form import trigger_form
+from whystars_operator import (
+    AlertsOperator,
+    IngestOperator,
+    ResultOperator,
+    SnapshotOperator,
+    StageOperator,
+    described,
+)
+from whystars_pods import pods_file
+from whystars_studies import AUDIT, Listing, find_studies
 
 AIRFLOW_HOME = Path(os.environ.get("AIRFLOW_HOME", "~/airflow"))
 STUDIES = Path(os.environ.get("WHYSTARS_STUDIES") or AIRFLOW_HOME / "studies")
 HOME = os.environ.get("WHYSTARS_HOME") or str(AIRFLOW_HOME / "whystars")
-# One stage can keep every core busy, so more at once only helps on a large machine.
-PARALLEL_TASKS = int(os.environ.get("WHYSTARS_PARALLEL_TASKS") or 1)
+SHARED: dict[str, Any] = {
+    "catchup": False,
+    "max_active_runs": 1,
+    # One stage can keep every core busy, so more at once only helps with pods or on a large machine.
+    "max_active_tasks": int(os.environ.get("WHYSTARS_PARALLEL_TASKS") or (8 if pods_file() else 1)),
+    "default_args": {
+        "retries": int(os.environ.get("WHYSTARS_RETRIES") or 2),
+        "retry_delay": timedelta(seconds=float(os.environ.get("WHYSTARS_RETRY_SECONDS") or 300)),
+    },
+}
+# For a task after a mapped one: an empty list skips only that one, and a night with nothing new skips both.
+UNLESS_ALL_SKIPPED = "none_failed_min_one_success"
+IF_IT_FAILS = """
 
-NOTE = """
-Estimates each aspect's effect on the rating from the study's latest reviews, and publishes the report.
-
-**If a task fails,** its log ends with the cause and the remedy. Last night's results stay published. After
-fixing reviews or the study file, trigger a new run; otherwise clear the task. Finished work is reused.
+**If a task fails,** its log ends with the cause, and its own note says what to do. The last results stay
+published. After fixing reviews or the study file, trigger a new run; otherwise clear the task. Finished work
+is reused.
 """
 
 
-def nightly(study: Listing) -> DAG:
+def once(name: str, operator: type[StageOperator] = StageOperator, **more: Any) -> StageOperator:
+    return operator(home=HOME, **described(name), **more)
+
+
+def mapped(name: str, stage: str | None = None, **more: Any) -> Any:
+    shown = "{{ task.share }}"
+    return StageOperator.partial(home=HOME, map_index_template=shown, **described(name, stage), **more)
+
+
+def nightly(study: Listing) -> None:
     with DAG(
         f"whystars_{study.name}",
         description=study.problem or "What moves the rating, re-estimated from the latest reviews",
-        doc_md=NOTE,
+        doc_md="Estimates each aspect's effect on the rating, and publishes the report." + IF_IT_FAILS,
         tags={"whystars", "broken"} if study.problem else {"whystars"},
         schedule=study.schedule,
-        catchup=False,
-        max_active_runs=1,
-        max_active_tasks=PARALLEL_TASKS,
-        default_args={"retries": 2, "retry_delay": timedelta(minutes=5)},
-    ) as dag:
-        where: dict[str, Any] = {"study": str(study.path), "home": HOME}
-        ingest = StageOperator(
-            task_id="ingest", stage="ingest", returns="snapshot", problem=study.problem, **where
-        )
-        where["snapshot"] = ingest.output
+        params=trigger_form(study.aspects),
+        **SHARED,
+    ):
+        ingest = once("ingest", IngestOperator, study=str(study.path), problem=study.problem)
+        validate = once("validate")
+        split = once("split", hands_on="shards")
+        shards = mapped("encode_shard", stage="encode").expand(part=split.output)
+        encode = once("encode", hands_on="folds", trigger_rule=UNLESS_ALL_SKIPPED)
+        label = once("label", hands_on="aspects")
+        tune = mapped("tune").expand_kwargs(encode.output)
+        train = mapped("train", trigger_rule=UNLESS_ALL_SKIPPED).expand(aspect=label.output)
+        after = [mapped(name).expand(aspect=label.output) for name in ("refit", "estimate", "explain")]
+        report = once("report", ResultOperator, trigger_rule=UNLESS_ALL_SKIPPED)
+        publish = once("publish", ResultOperator, trigger_rule="none_failed")
 
-        def once(stage: str, returns: str | None = None) -> StageOperator:
-            return StageOperator(task_id=stage, stage=stage, returns=returns, **where)
-
-        label = once("label", returns="aspects")
-        for_each_aspect = [
-            StageOperator.partial(
-                task_id=stage, stage=stage, map_index_template="{{ task.aspect }}", **where
-            ).expand(aspect=label.output)
-            for stage in ("train", "refit", "estimate", "explain")
-        ]
+        chain(ingest, validate, once("plan"), split, shards, encode, label, tune, train, *after, report)
+        chain(label, report, publish, once("alerts", AlertsOperator))
+        chain(split, encode)
         chain(
-            ingest, once("validate"), once("encode"), label, *for_each_aspect, once("report"), once("publish")
+            validate, once("snapshot", SnapshotOperator, outlets=[Asset(f"whystars_{study.name}_snapshot")])
         )
-    return dag
+
+
+def audit(study: Listing) -> None:
+    with DAG(
+        f"whystars_{study.name}{AUDIT}",
+        description="Whether the study's settings recover effects planted in its own reviews",
+        doc_md="Audits the latest good snapshot. Later verdicts include its checks." + IF_IT_FAILS,
+        tags={"whystars", "audit"},
+        schedule=None,
+        params=trigger_form(study.aspects, publishes=False),
+        **SHARED,
+    ):
+        ingest = once("ingest", IngestOperator, study=str(study.path), publishes=False)
+        chain(ingest, once("validate"), once("audit"))
 
 
 for study in find_studies(STUDIES):
     nightly(study)
+    if not study.problem:
+        audit(study)

@@ -1,10 +1,12 @@
 """Run a study's nightly DAG once, on an Airflow of its own inside the home. With no study, run the demo."""
 
 import argparse
+import json
 import os
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from copy import copy
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -13,8 +15,10 @@ from causal_tasks.errors import InputError
 from causal_tasks.report.terminal import format_table
 from causal_tasks.report.wording import printable
 from causal_tasks.stages.demo import running_demo
-from causal_tasks.stages.publish import published
-from causal_tasks.store import DEFAULT_HOME, open_store
+from causal_tasks.stages.job import Artifact
+from causal_tasks.stages.report import analysis_of
+from causal_tasks.stages.snapshots import study_key
+from causal_tasks.store import DEFAULT_HOME, Store, open_store
 from causal_tasks.study import load_study
 
 
@@ -25,6 +29,9 @@ def main(running: ExitStack) -> int:
         "study", nargs="?", type=Path, help="a study file (default: generated school reviews)"
     )
     parser.add_argument("--home", default=DEFAULT_HOME, help="where results go (default: %(default)s)")
+    parser.add_argument("--retries", type=int, default=0, help="of each task (default: %(default)s)")
+    parser.add_argument("--conf", type=answers, default={}, metavar="JSON", help="the trigger form's answers")
+    parser.add_argument("--audit", action="store_true", help="run the audit's DAG instead")
     given = parser.parse_args()
     try:
         store, path, truth = open_store(given.home), given.study, None
@@ -40,34 +47,51 @@ def main(running: ExitStack) -> int:
         parser.exit(2, f"{error}\n")
 
     log = store.local("airflow/run.log")
-    print(f"Running the DAG whystars_{study.name}. Full log: {log}", file=sys.stderr, flush=True)
-    embed_airflow(path, store.local())
+    dag_id = f"whystars_{study.name}{'_audit' if given.audit else ''}"
+    print(f"Running the DAG {dag_id}. Full log: {log}", file=sys.stderr, flush=True)
+    embed_airflow(path, store, given.retries)
     output, progress = send_output_to(log)
     try:
-        analysis = published(store, study) if run_dag(progress) else None
+        result = run_dag(dag_id, given.conf, progress)
+    except InputError as error:
+        print(error, file=progress)
+        return 2
     except Exception:
         print(f"The run stopped on an error. See {log}", file=progress)
         raise
-    if analysis is None:
+    if result is None:
         print(f"The DAG failed. See {log}", file=progress)
         return 1
+    if given.audit:
+        print("\nFrom the next run on, verdicts include the audit's checks.", file=output)
+        return 0
+    analysis = analysis_of(Artifact.open(store, study_key(study, f"report/{result['key']}")))
     print(f"\n{analysis.question}\n\n{format_table(analysis.effects, truth)}", file=output)
     print(f"\nReport: {analysis.report}", file=output)
     return 0
 
 
-def embed_airflow(study: Path, home: Path) -> None:
+def answers(text: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(found := json.loads(text), dict):
+            return found
+    raise argparse.ArgumentTypeError("""give a JSON object, such as '{"model": "words"}'""")
+
+
+def embed_airflow(study: Path, store: Store, retries: int) -> None:
     """Call before importing Airflow. Settings for another Airflow are dropped, so its database is safe."""
     for name in [name for name in os.environ if name.startswith("AIRFLOW_")]:
         del os.environ[name]
     os.environ.update(
-        AIRFLOW_HOME=str(home / "airflow"),
+        AIRFLOW_HOME=str(store.local("airflow")),
         AIRFLOW__CORE__DAGS_FOLDER=str(folder("dags")),
         AIRFLOW__CORE__PLUGINS_FOLDER=str(folder("plugins")),
         AIRFLOW__CORE__LOAD_EXAMPLES="false",
         AIRFLOW__LOGGING__COLORED_CONSOLE_LOG="false",
         WHYSTARS_STUDIES=str(study.absolute()),
-        WHYSTARS_HOME=str(home),
+        WHYSTARS_HOME=store.url(),
+        WHYSTARS_RETRIES=str(max(retries, 0)),
+        WHYSTARS_RETRY_SECONDS="2",  # Someone is waiting.
     )
 
 
@@ -80,27 +104,32 @@ def send_output_to(log: Path) -> tuple[TextIO, TextIO]:
     return output, errors
 
 
-def run_dag(progress: TextIO) -> bool:
-    """Run every task in this process, with a line for each."""
+def run_dag(dag_id: str, conf: dict[str, Any], progress: TextIO) -> dict[str, Any] | None:
+    """Run every task in this process, with a line for each. Returns its links, or None if it fails."""
     from airflow.dag_processing.dagbag import DagBag
+    from airflow.sdk.exceptions import ParamValidationError
     from airflow.utils.db import upgradedb
 
     upgradedb()
-    dag: Any
-    (dag,) = DagBag(folder("dags")).dags.values()
-    last = time.monotonic()
+    dag: Any = DagBag(folder("dags")).dags[dag_id]
+    for name in conf.keys() & dag.params.keys():
+        try:
+            copy(dag.params.get_param(name)).resolve(conf[name])
+        except ParamValidationError as error:
+            raise InputError(f"--conf: {name}: {str(error).splitlines()[0]}.") from None
+    last, result = time.monotonic(), {}
 
     def announce(context: Any) -> None:
         nonlocal last
         task, error = context["task"], context.get("exception")
         seconds, last = time.monotonic() - last, time.monotonic()
-        name = f"{task.stage} {task.aspect or ''}"
+        result.update(getattr(task, "result", {}))
+        name = f"{task.task_id} {task.share}"
         print(printable(f"  {name:<36}{f'failed: {error}' if error else f'{seconds:5.1f} s'}"), file=progress)
 
     for task in dag.tasks:
-        task.retries = 0  # Someone is waiting.
-        task.on_success_callback = task.on_failure_callback = [announce]
-    return bool(dag.test().state == "success")
+        task.on_success_callback = task.on_failure_callback = task.on_retry_callback = [announce]
+    return result if dag.test(run_conf=conf).state == "success" else None
 
 
 if __name__ == "__main__":

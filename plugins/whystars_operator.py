@@ -1,58 +1,190 @@
-"""The one operator: a stage of a study as an Airflow task."""
+"""A stage of a study as an Airflow task, run here or in a pod."""
 
 import json
+from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import BaseOperator, Context
-from airflow.sdk.exceptions import AirflowFailException
+import xxhash
+from airflow.sdk import BaseOperator, BaseOperatorLink, conf
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+from whystars_alerts import notifier, send
+from whystars_pods import PodRunner, load_pods, pods_file
+from whystars_pool import POOL
+from whystars_run import open_run
+from whystars_tasks import TASKS
 
-from causal_tasks.errors import InputError
-from causal_tasks.stages.registry import run_stage
-from causal_tasks.store import open_store
+from causal_tasks.errors import GateFailed, InputError
+from causal_tasks.stages.registry import NEED_TORCH
+from causal_tasks.stages.remote import Order
+from causal_tasks.store import Store, document, open_store
 from causal_tasks.study import load_study
 
 
+class ReportLink(BaseOperatorLink):
+    name = "Report"
+
+    def get_link(self, operator: Any, *, ti_key: Any) -> str:
+        return str(getattr(operator, "links", {}).get(self.name) or "")
+
+
+class MlflowLink(ReportLink):
+    name = "MLflow run"
+
+
+def described(task_id: str, stage: str | None = None) -> dict[str, Any]:
+    """The arguments that every task takes from its entry in `TASKS`."""
+    task, stage = TASKS[task_id], stage or task_id
+    return {
+        "task_id": task_id,
+        "stage": stage,
+        "doc_md": task.note,
+        "execution_timeout": timedelta(hours=task.hours),
+        **({"pool": POOL} if stage in NEED_TORCH and pods_file() else {}),
+    }
+
+
 class StageOperator(BaseOperator):
-    """Does what `whystars STAGE STUDY --home HOME --snapshot ID --aspect NAME` does.
+    """Runs `stage` on the study and snapshot that `ingest` fixed.
 
-    The task's result is the stage's JSON document, or only its key `returns`. Given a `problem`, it fails
-    with that message.
+    Airflow maps only over a task's whole result, so a task `hands_on` one of the plan's lists as its own.
+    There are no template fields: paths and aspect names are users' text.
     """
-
-    # Paths and aspect names are users' text. Listed here, they would be run as Jinja templates, and a
-    # name that ends in .yaml could be read as a template's file.
-    template_fields = ("snapshot",)
 
     def __init__(
         self,
         *,
-        stage: str,
-        study: str,
         home: str,
-        snapshot: Any = None,
+        stage: str,
         aspect: str | None = None,
-        returns: str | None = None,
-        problem: str | None = None,
+        part: str | None = None,
+        hands_on: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.stage = stage
-        self.study = study
-        self.home = home
-        self.snapshot = snapshot
-        self.aspect = aspect
-        self.returns = returns
-        self.problem = problem
+        self.home, self.stage, self.hands_on = home, stage, hands_on
+        self.aspect, self.part = aspect, part
+        self.runner: PodRunner | None = None
 
-    def execute(self, context: Context) -> Any:
-        if self.problem:
-            raise AirflowFailException(self.problem)
+    @property
+    def share(self) -> str:
+        return " ".join(filter(None, (self.aspect, self.part)))
+
+    def execute(self, context: Any) -> Any:
         try:
-            study, store = load_study(self.study), open_store(self.home)
-            result = run_stage(self.stage, study, store, snapshot=self.snapshot, aspect=self.aspect)
+            result = self.work(open_store(self.home), context)
         except InputError as error:
             if isinstance(error, ConnectionError):
                 raise  # A server that is down now may be up for the retry.
             raise AirflowFailException(str(error)) from None
-        self.log.info("Result: %s", json.dumps(result))
-        return result[self.returns] if self.returns else result
+        return context["ti"].xcom_pull(task_ids="plan")[self.hands_on] if self.hands_on else result
+
+    def work(self, store: Store, context: Any) -> Any:
+        if self.stage == "split" and context["ti"].xcom_pull(task_ids="plan")["done"]:
+            raise AirflowSkipException("This snapshot is already published with these settings.")
+        result = self.run_order(self.order(context), store, context)
+        if self.stage != "plan":
+            return None
+        # `encode` does the work of a lone shard, which saves a pod.
+        return result | {"shards": []} if len(result["shards"]) == 1 else result
+
+    def order(self, context: Any) -> Order:
+        fixed = Order.model_validate_json(context["ti"].xcom_pull(task_ids="ingest", key="order"))
+        return fixed.model_copy(update={"stage": self.stage, "aspect": self.aspect, "part": self.part})
+
+    def run_order(self, order: Order, store: Store, context: Any) -> dict[str, Any]:
+        if self.stage in NEED_TORCH and (pods := load_pods(self.home)):
+            self.runner = PodRunner(pods, self.home, timedelta(hours=TASKS[self.task_id].hours))
+        try:
+            result = self.runner.run(order, store, context) if self.runner else order.run(store)
+        except GateFailed as error:
+            try:
+                if not order.trial:
+                    send(_alert(order, {"kind": "gate", "aspect": None, "message": str(error)}), context)
+            except Exception:
+                self.log.exception("The alert could not be sent.")
+            raise
+        self.log.info("Result: %s", json.dumps(result)[:2000])
+        return result
+
+    def on_kill(self) -> None:
+        if self.runner:
+            self.runner.stop()
+
+
+class IngestOperator(StageOperator):
+    """Reads the study file, for the only time in a run. Given a `problem`, it fails with that message."""
+
+    def __init__(self, *, study: str, problem: str | None = None, publishes: bool = True, **kwargs: Any):
+        super().__init__(**kwargs)
+        self.study, self.problem, self.publishes = study, problem, publishes
+
+    def work(self, store: Store, context: Any) -> Any:
+        if self.problem:
+            raise InputError(self.problem)
+        load_pods(self.home)  # A mistake there should not wait for the end of a crawl.
+        run = context["dag_run"]
+        backfill = (run.logical_date or run.run_after).date() if run.run_type == "backfill" else None
+        form = {**context["params"], **(run.conf or {})}
+        order, read = open_run(load_study(self.study), store, form, backfill, self.publishes)
+        context["ti"].xcom_push(key="order", value=order.model_dump_json(by_alias=True))
+        self.log.info(
+            "%s: %s", "A trial, which publishes nothing" if order.trial else "Read", json.dumps(read)
+        )
+        return {"snapshot": order.snapshot, "trial": order.trial}
+
+
+class SnapshotOperator(StageOperator):
+    """Succeeds, and so updates its asset, in one run for each snapshot."""
+
+    def work(self, store: Store, context: Any) -> Any:
+        order = self.order(context)
+        if order.trial:
+            raise AirflowSkipException("A trial updates no asset.")
+        mark = _mark(order, "asset")
+        store.create(mark, document({"run": context["run_id"]}))
+        if store.read_json(mark)["run"] != context["run_id"]:
+            raise AirflowSkipException(f"Snapshot {order.snapshot} is not new.")
+        context["outlet_events"][self.outlets[0]].extra = {"snapshot": order.snapshot}
+
+
+class ResultOperator(StageOperator):
+    """A stage that ends in a report, to which its task links."""
+
+    operator_extra_links = (ReportLink(), MlflowLink())
+
+    def work(self, store: Store, context: Any) -> Any:
+        order = self.order(context)
+        result = self.run_order(order, store, context)
+        if "key" not in result:
+            result["key"] = order.model_copy(update={"stage": "report"}).run(store)["key"]
+        site = conf.get("api", "base_url", fallback="").rstrip("/")
+        page = f"{site}/whystars/reports/{order.study.name}/{result['key']}"
+        self.links = {ReportLink.name: page, MlflowLink.name: result.get("mlflow_url")}
+        self.result = {name: result.get(name) for name in ("key", "report", "mlflow_run", "mlflow_url")}
+        return self.result | {"page": page}
+
+
+class AlertsOperator(StageOperator):
+    """Runs on quiet nights too, and sends what a failed night could not."""
+
+    def work(self, store: Store, context: Any) -> Any:
+        order = self.order(context)
+        if order.trial:
+            raise AirflowSkipException("A trial raises no alert.")
+        notifier()  # A broken setting shows on the first night, and not with the first alert.
+        sent, page = [], context["ti"].xcom_pull(task_ids="publish")["page"]
+        for alert in self.run_order(order, store, context)["alerts"]:
+            mark = _mark(order, xxhash.xxh3_64_hexdigest(json.dumps(alert, sort_keys=True).encode()))
+            if not store.exists(mark):
+                send(_alert(order, alert, page), context)
+                store.write(mark, document({"run": context["run_id"]}))
+                sent.append(alert)
+        return sent
+
+
+def _alert(order: Order, what: dict[str, Any], report: str | None = None) -> dict[str, Any]:
+    return {"study": order.study.name, "snapshot": order.snapshot, "report": report, **what}
+
+
+def _mark(order: Order, name: str) -> str:
+    return f"announced/{order.study.name}/{order.snapshot}/{name}.json"

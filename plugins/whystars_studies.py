@@ -11,6 +11,7 @@ from airflow.timetables.trigger import CronTriggerTimetable
 from causal_tasks.errors import InputError
 from causal_tasks.study import Study, load_study
 
+AUDIT = "_audit"
 TOP_LEVEL_KEY = re.compile(rb"^(?:\xef\xbb\xbf)?(\w+)\s*:", re.MULTILINE)
 
 
@@ -20,6 +21,7 @@ class Listing:
     name: str
     schedule: str | None
     problem: str | None = None
+    aspects: tuple[str, ...] = ()
 
 
 def find_studies(place: Path) -> list[Listing]:
@@ -38,13 +40,16 @@ def find_studies(place: Path) -> list[Listing]:
             _check_schedule(study, path)
             if study.name in found:
                 raise InputError(f"{path} has the same name as {found[study.name].path}. Rename one study.")
-            found[study.name] = Listing(path, study.name, study.schedule)
+            if other := found.get(study.name + AUDIT) or found.get(study.name.removesuffix(AUDIT)):
+                raise InputError(f"Of {path} and {other.path}, one is named as the other's audit. Rename it.")
+            aspects = tuple(aspect.name for aspect in study.aspects)
+            found[study.name] = Listing(path, study.name, study.schedule, aspects=aspects)
         except InputError as error:
             problems[path] = str(error)
     for path, problem in problems.items():
         stem = re.sub(r"[^\w-]+", "-", path.stem)[:100]
         names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-        name = next(each for each in names if each not in found)
+        name = next(each for each in names if not {each, each.removesuffix(AUDIT)} & found.keys())
         # It keeps the default schedule: a study that fails every night is noticed, and one that stops is not.
         found[name] = Listing(path, name, Study.model_fields["schedule"].default, problem)
     return list(found.values())
