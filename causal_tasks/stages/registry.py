@@ -97,7 +97,7 @@ def _described(
     from dataclasses import asdict
 
     from causal_tasks.stages.encode import encode_part, encoded_counts
-    from causal_tasks.stages.report import analysis_of, report
+    from causal_tasks.stages.report import analysis_of
 
     match stage:
         case "validate":
@@ -112,5 +112,5 @@ def _described(
         case "report":
             return analysis_of(run(job)).to_dict()
         case "publish":
-            return {"mlflow_run": run(job, trial), "report": analysis_of(report(job)).report}
+            return dict(run(job, trial))
     return dict(run(job).summary)

@@ -1,0 +1,21 @@
+"""MLflow: an experiment for each study, a run for each result, and a child and a model for each aspect."""
+
+from causal_tasks.tracking.client import TrackingUnavailable, page_of, run_url, sqlite_uri
+from causal_tasks.tracking.deletion import delete_runs
+from causal_tasks.tracking.models import Champion, Decision, Model
+from causal_tasks.tracking.names import model_name
+from causal_tasks.tracking.runs import DataSet, log_analysis
+
+__all__ = [
+    "Champion",
+    "DataSet",
+    "Decision",
+    "Model",
+    "TrackingUnavailable",
+    "delete_runs",
+    "log_analysis",
+    "model_name",
+    "page_of",
+    "run_url",
+    "sqlite_uri",
+]
