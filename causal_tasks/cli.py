@@ -108,6 +108,12 @@ def _parser() -> argparse.ArgumentParser:
 
     with_study(command("snapshots", "snapshots:snapshots", "List a study's snapshots"), past=False)
 
+    compare = command("compare", "compare:compare", "Set snapshots or models side by side")
+    compare.add_argument("study", metavar="STUDY.yaml|FILE", help="a study, or a file of reviews")
+    compare.add_argument(
+        "results", nargs="*", metavar="RESULT", help="a model, snapshot or SNAPSHOT:MODEL (default: last two)"
+    )
+
     prune = with_study(command("prune", "prune:prune", "Delete old models, vectors and runs"), past=False)
     prune.add_argument("--keep-days", type=_count, default=30, metavar="N", help="default: %(default)s")
     prune.add_argument("--keep-last", type=_count, default=3, metavar="N", help="default: %(default)s")

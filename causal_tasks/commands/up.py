@@ -1,0 +1,117 @@
+"""`whystars up`: Airflow and MLflow on this machine, until it is told to stop."""
+
+import logging
+import os
+import signal
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+from causal_tasks.commands.arguments import Printed
+from causal_tasks.errors import InputError
+from causal_tasks.store import open_store
+from causal_tasks.study import load_study
+from causal_tasks.web.settings import USER, Settings
+
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def up(given: Namespace) -> Iterator[Printed]:
+    """Gives the addresses once the servers answer, and then serves until a signal comes."""
+    if find_spec("airflow") is None:
+        raise InputError(
+            "`whystars up` needs Airflow, which is not installed. "
+            'Run `make install`, or `pip install ".[airflow]"`, in the project\'s folder.'
+        )
+    store, studies = open_store(given.home), _studies(given.study)
+    database = _database(given.database or os.environ.get("WHYSTARS_DATABASE"))
+    if odd := set("%?") & set(str(store.local())):
+        raise InputError(f"Airflow cannot use a path with '{min(odd)}' in it. Choose another --home.")
+    if os.environ.pop("MLFLOW_TRACKING_URI", None):
+        log.warning("MLFLOW_TRACKING_URI is ignored: these runs go to the MLflow that starts now.")
+    from causal_tasks.web.servers import reserved, serving
+
+    demo = store.local("demo")
+    settings = Settings(studies or demo / "study.yaml", store, given.port, given.mlflow_port, database)
+    with _stopped_by_signals(), ExitStack() as running:
+        running.enter_context(reserved(settings))
+        if studies is None:
+            from causal_tasks.stages.demo import running_demo
+
+            log.info("There is no study.yaml or studies folder here, so this is the simulated demo.")
+            running.enter_context(running_demo(demo))
+        children = running.enter_context(serving(settings))
+        yield _welcome(settings)
+        try:
+            while True:
+                children.check()
+                time.sleep(1)
+        except KeyboardInterrupt:
+            log.info("Stopping Airflow and MLflow")
+
+
+def _studies(given: str | None) -> Path | None:
+    """A broken file in a folder is left for Airflow to show, so that it stops no other study."""
+    place = Path(given) if given else next(filter(Path.exists, map(Path, ("study.yaml", "studies"))), None)
+    if place is None:
+        return None
+    place = place.expanduser().absolute()
+    if not place.exists():
+        raise InputError(f"There is no study at {place}. `whystars init FILE` writes one.")
+    if not place.is_dir():
+        load_study(place)
+    elif not any(path.suffix.lower() in (".yaml", ".yml") for path in place.iterdir()):
+        raise InputError(
+            f"{place} holds no study. `whystars init FILE -o {place / 'study.yaml'}` writes one."
+        )
+    return place
+
+
+def _database(url: str | None) -> str | None:
+    if not url:
+        return None
+    scheme, _, rest = url.strip().partition("://")
+    if scheme.lower().partition("+")[0] not in ("postgres", "postgresql") or not rest:
+        raise InputError("--database takes postgresql://USER@HOST:PORT/NAME. Leave it out to use SQLite.")
+    return f"postgresql+psycopg://{rest}"
+
+
+@contextmanager
+def _stopped_by_signals() -> Iterator[None]:
+    """The first signal interrupts. Later ones are ignored, or they would cut the clean-up short."""
+    numbers = [getattr(signal, name) for name in STOP_SIGNALS]
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        numbers.remove(signal.SIGHUP)  # Under nohup, the servers are meant to outlive the terminal.
+
+    def stop(*_: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, stop) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _welcome(settings: Settings) -> Printed:
+    facts = {
+        "airflow": settings.airflow_url,
+        "reports": f"{settings.airflow_url}/plugin/whystars",
+        "mlflow": settings.mlflow_url,
+        "user": USER,
+        "password": settings.password(),
+        "studies": str(settings.studies),
+        "logs": str(settings.folder),
+    }
+    lines = [f"{name.capitalize().replace('Ml', 'ML'):<10}{value}" for name, value in facts.items()]
+    advice = "In Airflow, open a study's DAG and press Trigger. Ctrl-C stops both servers."
+    return facts, "\n".join([*lines, "", advice])

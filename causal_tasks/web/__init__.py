@@ -1,0 +1,1 @@
+"""The reports page, and the local servers that `whystars up` runs."""

@@ -1,0 +1,66 @@
+"""What a home holds, as the reports page lists it."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from causal_tasks.effects.results import Analysis
+from causal_tasks.stages.job import MANIFEST, Artifact
+from causal_tasks.stages.report import FILES, analysis_of
+from causal_tasks.stages.results import Result, list_results
+from causal_tasks.stages.snapshots import Snapshot, read_manifest, snapshot_ids, snapshot_of, study_key
+from causal_tasks.stages.validate import Status, gate_status
+from causal_tasks.store import Store
+from causal_tasks.store.folder import FolderStore
+from causal_tasks.study import Study
+
+_SNAPSHOT = re.compile(r"studies/([A-Za-z0-9][A-Za-z0-9_.-]{0,99})/snapshots/\d+\.json")
+_KEY = re.compile(r"[0-9a-f]{1,64}")
+
+
+@dataclass(frozen=True)
+class Night:
+    snapshot: Snapshot
+    gate: Status | None
+    results: list[Result]
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`nights` is one page of snapshots, newest first, and `older` counts those after it."""
+
+    nights: list[Night]
+    older: int
+    published: Result | None
+    analysis: Analysis | None
+
+
+def study_names(store: Store) -> list[str]:
+    return sorted({found[1] for key in store.keys("studies") if (found := _SNAPSHOT.fullmatch(key))})
+
+
+def overview(store: Store, study: Study, count: int, skip: int = 0) -> Overview:
+    results = list_results(store, study.name)
+    by_snapshot = {id: list(group) for id, group in groupby(results, lambda result: result.snapshot)}
+    ids = snapshot_ids(store, study)[::-1][skip:]
+    snapshots = (snapshot_of(read_manifest(store, study, id)) for id in ids[:count])
+    nights = [
+        Night(each, gate_status(study, store, each), by_snapshot.get(each.id, [])) for each in snapshots
+    ]
+    published = next((result for result in results if result.published), None)
+    analysis = analysis_of(Artifact.open(store, published.folder)) if published else None
+    return Overview(nights, len(ids[count:]), published, analysis)
+
+
+def report_page(store: Store, study: Study, key: str) -> bytes | None:
+    """The page of a finished report. No key, manifest or link on disk can lead elsewhere."""
+    folder = study_key(study, f"report/{key}")
+    if not _KEY.fullmatch(key) or not store.exists(f"{folder}/{MANIFEST}"):
+        return None
+    files = Artifact.open(store, folder).files
+    page = f"{files}/{FILES[0]}"
+    if (files != folder and not _KEY.fullmatch(files.removeprefix(f"{folder}/"))) or not store.exists(page):
+        return None
+    if isinstance(store, FolderStore) and store.path(page).resolve() != store.path(page):
+        return None
+    return store.read(page)

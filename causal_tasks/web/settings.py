@@ -1,0 +1,90 @@
+"""How the local Airflow and MLflow are set up: on loopback, small, and apart from any other of either."""
+
+import json
+import os
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from causal_tasks import bundle
+from causal_tasks.store import Store
+
+HOST = "127.0.0.1"
+USER = "admin"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`database` is Airflow's, and None means SQLite."""
+
+    studies: Path
+    store: Store
+    port: int
+    mlflow_port: int
+    database: str | None = field(default=None, repr=False)
+
+    @property
+    def folder(self) -> Path:
+        """Airflow's home. It holds secrets, so only its owner may enter."""
+        return self.store.local("servers")
+
+    @property
+    def airflow_url(self) -> str:
+        return f"http://{HOST}:{self.port}"
+
+    @property
+    def mlflow_url(self) -> str:
+        return f"http://{HOST}:{self.mlflow_port}"
+
+    @property
+    def password_file(self) -> Path:
+        return self.folder / "password.json"
+
+    def password(self) -> str:
+        """Made at a home's first start. Left to make it, Airflow would write it to a log."""
+        if not self.password_file.exists() or not self.password_file.stat().st_size:
+            self.password_file.touch(0o600)
+            self.password_file.write_text(json.dumps({USER: secrets.token_hex(12)}), encoding="utf-8")
+        return str(json.loads(self.password_file.read_bytes())[USER])
+
+    def environment(self) -> dict[str, str]:
+        """Ours, less the settings of another Airflow or MLflow. Connections stay, since alerts use them."""
+        foreign = ("AIRFLOW_", "MLFLOW_", "_MLFLOW_")
+        kept = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(foreign) or name.startswith(("AIRFLOW_CONN_", "AIRFLOW_VAR_"))
+        }
+        airflow = {
+            "API__HOST": HOST,
+            "API__PORT": self.port,
+            "API__BASE_URL": self.airflow_url,
+            "API__WORKERS": 1,
+            "CORE__EXECUTION_API_SERVER_URL": f"{self.airflow_url}/execution/",
+            "CORE__DAGS_FOLDER": bundle.folder("dags"),
+            "CORE__PLUGINS_FOLDER": bundle.folder("plugins"),
+            "CORE__LOAD_EXAMPLES": False,
+            "CORE__DAGS_ARE_PAUSED_AT_CREATION": False,
+            "CORE__PARALLELISM": max(2, int(os.environ.get("WHYSTARS_PARALLEL_TASKS") or 0)),
+            "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",
+            "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": self.password_file,
+            "DAG_PROCESSOR__PARSING_PROCESSES": 1,
+            "LOGGING__COLORED_CONSOLE_LOG": False,
+        }
+        if self.database:
+            airflow["DATABASE__SQL_ALCHEMY_CONN"] = self.database
+        # Tasks call Airflow over HTTP, which a proxy could not route back to this machine.
+        direct = ",".join(filter(None, [kept.get("no_proxy") or kept.get("NO_PROXY"), HOST]))
+        return {
+            **kept,
+            **{f"AIRFLOW__{name}": str(value) for name, value in airflow.items()},
+            "AIRFLOW_HOME": str(self.folder),
+            "MLFLOW_DISABLE_TELEMETRY": "true",
+            "MLFLOW_MODEL_CATALOG_URI": "",  # Or it fetches price lists from GitHub.
+            "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+            "WHYSTARS_STUDIES": str(self.studies),
+            "WHYSTARS_HOME": self.store.url(),
+            "WHYSTARS_MLFLOW_URL": self.mlflow_url,
+            "NO_PROXY": direct,
+            "no_proxy": direct,
+        }
