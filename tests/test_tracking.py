@@ -9,7 +9,7 @@ import pytest
 
 from causal_tasks.effects.results import Analysis, Effect, Estimate
 from causal_tasks.errors import InputError
-from causal_tasks.tracking import log_analysis, sqlite_uri
+from causal_tasks.tracking import log_analysis, run_url, sqlite_uri
 
 SERVICE = Effect(
     "service",
@@ -61,9 +61,11 @@ def client_of(folder):
     return MlflowClient(sqlite_uri(folder / "mlflow.db"))
 
 
-def runs_of(folder, analysis):
+def runs_of(folder, analysis, aspect=None):
+    """The results' runs, or with `aspect` their children."""
     client = client_of(folder)
-    return client.search_runs([client.get_experiment_by_name(f"whystars_{analysis.study}").experiment_id])
+    runs = client.search_runs([client.get_experiment_by_name(f"whystars_{analysis.study}").experiment_id])
+    return [run for run in runs if run.data.tags.get("whystars.aspect") == aspect]
 
 
 def test_a_run_holds_settings_figures_and_files(analysis, files, folder):
@@ -75,10 +77,16 @@ def test_a_run_holds_settings_figures_and_files(analysis, files, folder):
         "covariates": '["cuisine"]',
         "design": "review",
         "model": "words",
+        "snapshot": "snap1",
     }
-    expected = {"service/estimate": 1.25, "service/q_only/estimate": 1.5, "parking/estimable": 0}
-    assert run.data.metrics.items() >= expected.items()
-    assert "parking/estimate" not in run.data.metrics
+    assert run.data.metrics == {"service/estimate": 1.25, "reviews_total": 60}
+    (service,), (parking,) = (runs_of(folder, analysis, name) for name in ("service", "parking"))
+    expected = {"estimate": 1.25, "estimators/q_only/estimate": 1.5, "overlap": 0.3, "estimable": 1}
+    assert service.data.metrics.items() >= expected.items()
+    assert service.data.params == run.data.params | {"aspect": "service"}
+    assert service.data.tags["mlflow.parentRunId"] == run_id
+    assert parking.data.metrics["estimable"] == 0
+    assert "estimate" not in parking.data.metrics
     assert (folder / "artifacts" / run_id / "artifacts" / "report.html").read_text() == "<p>Report</p>"
     assert list(folder.parent.iterdir()) == [folder]
 
@@ -100,14 +108,15 @@ def test_a_half_logged_run_is_completed_with_no_point_twice(analysis, files, fol
     client = client_of(folder)
     assert (run_id, client.get_run(run_id).info.status) == (half.info.run_id, "FINISHED")
     assert [each.path for each in client.list_artifacts(run_id)] == ["report.html"]
-    curve = client.get_metric_history(run_id, "service/training/validation_loss")
+    (child,) = runs_of(folder, analysis, "service")
+    curve = client.get_metric_history(child.info.run_id, "training/validation_loss")
     assert sorted((point.step, point.value) for point in curve) == [(0, 0.9), (1, 0.7), (2, 0.6)]
 
 
 def test_aspects_with_names_that_mlflow_refuses_stay_apart(analysis, files, folder):
     names = ["a=b", "a@b", "a_b", "..", "/", " a_b ", "é" * 200, "é" * 199]
     effects = [replace(SERVICE, aspect=name, estimate=number) for number, name in enumerate(names)]
-    log_analysis(replace(analysis, effects=effects, settings={"aspects": names * 50}), files, folder)
+    log_analysis(replace(analysis, effects=effects, settings={"segments": names * 50}), files, folder)
     metrics = runs_of(folder, analysis)[0].data.metrics
     estimates = [value for name, value in metrics.items() if name.split("/")[1:] == ["estimate"]]
     assert sorted(estimates) == list(range(len(names)))
@@ -137,6 +146,16 @@ def test_a_server_that_is_down_is_named_without_its_password(analysis, files, tm
             log_analysis(analysis, files, tmp_path)
     assert "hush" not in str(caught.value)
     assert isinstance(caught.value, ConnectionError)
+
+
+def test_a_link_needs_a_web_address_and_holds_no_password(monkeypatch):
+    monkeypatch.delenv("WHYSTARS_MLFLOW_URL", raising=False)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "postgresql://me:hush@db/mlflow")
+    assert run_url("abc", "1") is None
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://me:hush@mlflow:5000/")
+    assert run_url("abc", "1") == "http://mlflow:5000/#/experiments/1/runs/abc"
+    monkeypatch.setenv("WHYSTARS_MLFLOW_URL", "https://example.org/mlflow")
+    assert run_url("abc", "1") == "https://example.org/mlflow/#/experiments/1/runs/abc"
 
 
 def test_two_first_runs_at_once_make_one_run_in_silence(analysis, files, tmp_path):

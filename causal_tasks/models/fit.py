@@ -24,8 +24,8 @@ Network = Callable[[Sample, float], FirstStage]
 class Fit:
     """`predictions` holds the fits raw, calibrated and second_stage, and the last two for other alphas.
 
-    `traits` are what the arms should be balanced on, `weights` is what explanations need, and `summary`
-    holds plain values: the temperature, the curves, the alphas tried and any leaking words.
+    `traits` are what the arms should be balanced on, `weights` serve explanations and scoring, and
+    `summary` holds plain values: the temperature, the curves, the alphas tried and any leaking words.
     """
 
     predictions: pd.DataFrame
@@ -52,8 +52,9 @@ def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fi
             earlier = [*(each.scores.mirrored(swap) for each in neural), *beside]
             return fit_second_stage(upright, earlier, summaries).mirrored(swap)
 
-        pull = words.pull[[0, 2, 1]] * np.array([[-1], [1], [1]]) if swap else words.pull
-        first = tried.get(chosen) or FirstStage(words.scores.mirrored(swap), {"pull": pull})
+        by_head = {"pull": words.pull, **words.by_head}
+        weights = {name: _mirrored(value) if swap else value for name, value in by_head.items()}
+        first = tried.get(chosen) or FirstStage(words.scores.mirrored(swap), weights | words.vocabulary)
         calibrated, temperature = calibrate(sample, first.scores)
         final = second_stage(first) if tried else second_stage()
         fits = {"raw": first.scores, "calibrated": calibrated, "second_stage": final}
@@ -75,3 +76,8 @@ def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fi
         **{"expected outcome": (final.outcome_if_treated + final.outcome_if_untreated) / 2}
     )
     return Fit(prediction_table(sample, fits), traits, first.weights, summary)
+
+
+def _mirrored(by_head: np.ndarray) -> np.ndarray:
+    """Values for g, Q0 and Q1, with the arms' names exchanged."""
+    return np.stack([-by_head[0], by_head[2], by_head[1]])

@@ -28,10 +28,16 @@ MAX_BAG = 4_096
 
 
 class FrozenNetwork(nn.Module):
-    """Projects each vector, pools a bag by maximum and by mean, and feeds the heads."""
+    """Projects each vector, pools a bag by maximum and by mean, and feeds the heads.
+
+    Outcomes are in SDs, and `level` and `scale` undo that. `blank` is the mean vector of an empty bag.
+    """
 
     centre: Tensor
     spread: Tensor
+    blank: Tensor
+    level: Tensor
+    scale: Tensor
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -42,6 +48,9 @@ class FrozenNetwork(nn.Module):
         self.heads = Heads(FOLDS, MAX_WIDTH + MEAN_WIDTH)
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("spread", torch.ones(()))
+        self.register_buffer("blank", torch.zeros(width))
+        self.register_buffer("level", torch.zeros(3))
+        self.register_buffer("scale", torch.ones(3))
 
     def project(self, vectors: Tensor) -> Tensor:
         """(..., width) to (..., folds * MAX_WIDTH), in the vectors' precision."""
@@ -108,6 +117,7 @@ def fit_frozen(sample: Sample, alpha: float, seed: int) -> FirstStage:
     learns = (torch.arange(FOLDS, device=feed.device)[:, None] != fold).float()
 
     network = _start(feed, seed)
+    network.level[1:], network.scale[1:], network.blank = level, scale, feed.means.mean(0)
     network.heads.start_from(treatment, outcome, learns)
     averaged = copy.deepcopy(network).requires_grad_(False)
     optimiser = torch.optim.AdamW(network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
@@ -134,6 +144,18 @@ def fit_frozen(sample: Sample, alpha: float, seed: int) -> FirstStage:
     return FirstStage(
         scores, {name: value.cpu().numpy() for name, value in kept.state_dict().items()}, curves
     )
+
+
+@torch.no_grad()
+def score_frozen(weights: dict[str, np.ndarray], bags: Bags) -> np.ndarray:
+    """(folds, units, 3) from stored weights: the logit, and the outcome if untreated and if treated."""
+    assert bags.vectors is not None
+    network = FrozenNetwork(len(weights["centre"]))
+    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    projected = network.project(torch.tensor(bags.vectors, dtype=torch.float32)).numpy()
+    peak = torch.from_numpy(bags.reduce(np.maximum, projected[bags.rows]))
+    mean = torch.from_numpy(np.where(bags.sizes[:, None] > 0, bags.mean_vectors, weights["blank"]))
+    return (network.from_pooled(peak, mean) * network.scale + network.level).double().numpy()
 
 
 def _start(feed: _Feed, seed: int) -> FrozenNetwork:

@@ -3,7 +3,7 @@
 Every fold and head is one column of the same sparse products, so the text is read once for all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -28,11 +28,15 @@ class WordsFit:
     """`pull` is (3, terms): each term's total contribution to g, Q0 and Q1 over the units.
 
     `peaks` is (units, 6): for each head, the scores of the clauses that most raise and most lower it.
+    `by_head` and `vocabulary` are what `score_words` reads. The first also has `from_covariates`, (3, units),
+    which is what a unit's covariates add to its scores beyond the average unit's.
     """
 
     scores: Scores
     pull: np.ndarray
     peaks: np.ndarray
+    by_head: dict[str, np.ndarray] = field(default_factory=dict)
+    vocabulary: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 def fit_words(sample: Sample) -> WordsFit:
@@ -46,7 +50,8 @@ def fit_words(sample: Sample) -> WordsFit:
     own = sample.fold[:, None] + FOLDS * np.arange(3)
 
     counts, kept = _counts(sample)
-    features = _features(sample, counts)
+    idf = TfidfTransformer().fit(counts).idf_ if len(kept) else np.empty(0, dtype=np.float32)
+    features = _features(sample, _tfidf(counts, idf))
     weights, offsets = _ridge(features, centred, mask)
     outputs = np.take_along_axis(features @ weights + offsets + means, own, axis=1)
     # One Newton step from the base rate takes a linear probability to log-odds.
@@ -63,7 +68,33 @@ def fit_words(sample: Sample) -> WordsFit:
     by_clause = bags.terms[:, kept] @ _telling(counts, centred, mask)
     by_member = np.take_along_axis(by_clause[bags.rows], np.repeat(own, bags.sizes, axis=0), axis=1)
     peaks = np.hstack([bags.reduce(way, by_member) for way in (np.maximum, np.minimum)])
-    return WordsFit(scores, pull, np.arcsinh(peaks))
+
+    added = features[:, len(kept) :] @ weights[len(kept) :]
+    base = means[:FOLDS]
+    slope = np.concatenate([1 / (base * (1 - base)), np.ones(2 * FOLDS)])
+    intercepts = (offsets + added.mean(0)) * slope + np.concatenate([logit(base), means[FOLDS:]])
+    by_head = {
+        "coefficients": (weights[: len(kept)] * slope).T.reshape(3, FOLDS, len(kept)).astype(np.float32),
+        "intercepts": intercepts.reshape(3, FOLDS),
+        "from_covariates": np.take_along_axis((added - added.mean(0)) * slope, own, axis=1).T,
+    }
+    return WordsFit(scores, pull, np.arcsinh(peaks), by_head, {"terms": kept, "idf": idf})
+
+
+def score_words(weights: dict[str, np.ndarray], counts: sparse.csr_array) -> np.ndarray:
+    """(folds, units, 3) from counts of the stored terms, with covariates at their average.
+
+    The last axis is the logit, and the outcome if untreated and if treated.
+    """
+    coefficients = weights["coefficients"].reshape(3 * FOLDS, len(weights["idf"]))
+    outputs = (_tfidf(counts, weights["idf"]) @ coefficients.T).reshape(-1, 3, FOLDS) + weights["intercepts"]
+    return outputs.transpose(2, 0, 1)
+
+
+def _tfidf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
+    transformer = TfidfTransformer(sublinear_tf=True)
+    transformer.idf_ = idf
+    return transformer.transform(counts) if len(idf) else counts
 
 
 def _counts(sample: Sample) -> tuple[sparse.csr_array, np.ndarray]:
@@ -75,10 +106,10 @@ def _counts(sample: Sample) -> tuple[sparse.csr_array, np.ndarray]:
     return counts[:, kept], kept
 
 
-def _features(sample: Sample, counts: sparse.csr_array) -> sparse.csr_array:
+def _features(sample: Sample, text: sparse.csr_array) -> sparse.csr_array:
     numbers = covariates.numbers(sample.covariates)
     blocks = [
-        TfidfTransformer(sublinear_tf=True).fit_transform(counts) if counts.shape[1] else counts,
+        text,
         sparse.csr_array((numbers - numbers.mean(0)) / numbers.std(0) * NUMBER_SCALE),
         covariates.levels(sample.covariates) * LEVEL_SCALE,
     ]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from causal_tasks.stages import cache
 from causal_tasks.stages.job import MANIFEST, USES
 from causal_tasks.stages.leases import JOB_SECONDS, pruning
-from causal_tasks.stages.publish import pointer_of
+from causal_tasks.stages.publish import pointer_of, queued
 from causal_tasks.stages.snapshots import find_snapshot, list_snapshots, study_key
 from causal_tasks.store import Entry, Store
 from causal_tasks.study import Study
@@ -59,6 +59,7 @@ def prune(
         }
         if pointer := pointer_of(store, study):
             roots.add(pointer["folder"])
+        roots |= {entry["models"] for entry in queued(store, study).values()}
         # Other studies' artifacts stand until those studies are pruned, and so does what they need.
         needed = _closure(roots | (manifests.keys() - own), manifests)
         unneeded = (own & manifests.keys()) - needed

@@ -18,6 +18,7 @@ from causal_tasks.stages.snapshots import find_snapshot
 from causal_tasks.stages.validate import validate
 from causal_tasks.store import Store
 from causal_tasks.study import Study
+from causal_tasks.tracking import TrackingUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -55,5 +56,8 @@ def run(
         log.info("Estimating %r", aspect.name)
         estimate(job, aspect.name)
     log.info("Explaining and reporting")
-    publish(job)
+    try:
+        publish(job)
+    except TrackingUnavailable as error:
+        log.warning("Warning: %s", error)
     return replace(analysis_of(report(job)), encoded=encoded["encoded"])

@@ -12,14 +12,18 @@ def train(job: Job, aspect: str) -> Artifact:
         if units.summary["reason"]:
             return Output({"reason": units.summary["reason"]})
         from causal_tasks.stages.fitting import fit_study
+        from causal_tasks.stages.scorable import for_scoring
 
-        fitted = fit_study(study, load_sample(job, aspect), keep=(job, units.key))
+        sample = load_sample(job, aspect)
+        fitted = fit_study(study, sample, keep=(job, units.key))
+        scoring = for_scoring(job, aspect, sample, fitted)
         return Output(
-            {"reason": None, **fitted.summary},
+            {"reason": None, **fitted.summary, **scoring.summary},
             {
                 "predictions.parquet": fitted.predictions,
                 "traits.parquet": fitted.traits,
                 "weights.safetensors": fitted.weights,
+                **scoring.files,
             },
         )
 

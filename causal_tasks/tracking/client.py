@@ -66,7 +66,7 @@ def connected(folder: Path, doing: str) -> Iterator[MlflowClient]:
         place = "the store that MLFLOW_TRACKING_URI names" if given else folder / "mlflow.db"
         raise TrackingUnavailable(
             f"MLflow could not {doing} {place} ({cause}). The results are saved. "
-            "Check that MLflow can open it, then run this again."
+            "Check that MLflow can open it, then run this again. Any later publish logs what was missed."
         ) from None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import metadata
@@ -79,15 +80,17 @@ def _save(model: Model, target: Path, empty: Path) -> None:
     from mlflow.types import ColSpec, Schema
 
     empty.mkdir()
-    pyfunc.save_model(
-        str(target),
-        python_model=str(Path(__file__).with_name("pyfunc_model.py")),
-        artifacts={"scorer": str(empty)},
-        signature=ModelSignature(
-            Schema([ColSpec("string", "text")]), Schema([ColSpec("double", name) for name in OUTPUTS])
-        ),
-        pip_requirements=[f"whystars=={__version__}", f"mlflow=={metadata.version('mlflow')}"],
-    )
+    # MLflow asks for an input example, and given one would score it, which needs torch.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        pyfunc.save_model(
+            str(target),
+            python_model=str(Path(__file__).with_name("pyfunc_model.py")),
+            artifacts={"scorer": str(empty)},
+            signature=ModelSignature(
+                Schema([ColSpec("string", "text")]), Schema([ColSpec("double", name) for name in OUTPUTS])
+            ),
+            pip_requirements=[f"whystars=={__version__}", f"mlflow=={metadata.version('mlflow')}"],
+        )
     # The weights go in afterwards, which saves copying large checkpoints twice.
     folder = target / "artifacts" / empty.name
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,1 @@
+"""Scoring new text with a trained model, away from the home that it was trained in."""

@@ -1,0 +1,32 @@
+"""A trained model as a folder of files."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from causal_tasks.study import Aspect, Design, Model
+
+DESCRIPTION = "model.json"
+WEIGHTS = "scoring.safetensors"
+MEANING = "meaning.safetensors"
+
+
+class Description(BaseModel):
+    """`aspects` are all the study's, since one's keywords can claim another's words. `index` is the model's.
+
+    `encoder` and `base` are a pretrained model's name and revision: for sentence vectors, and for tuning.
+    """
+
+    format: Literal[1] = 1
+    model: Model
+    design: Design
+    aspects: tuple[Aspect, ...]
+    index: int
+    encoder: tuple[str, str] | None
+    base: tuple[str, str] | None
+    max_tokens: int
+    folds: int
+
+
+def checkpoint_name(fold: int) -> str:
+    return f"fold-{fold + 1}.safetensors"

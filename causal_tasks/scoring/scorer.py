@@ -1,0 +1,108 @@
+"""One aspect's trained model, all its folds, applied to new text."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from safetensors.numpy import load_file
+from scipy.special import expit
+
+from causal_tasks.cohorts.evidence import Vectors, bags_of
+from causal_tasks.models.data import Bags
+from causal_tasks.models.words import score_words
+from causal_tasks.scoring.description import DESCRIPTION, MEANING, WEIGHTS, Description, checkpoint_name
+from causal_tasks.scoring.meaning import near
+from causal_tasks.scoring.vocabulary import counts_of
+from causal_tasks.text.corpus import Corpus, build_corpus, build_documents
+from causal_tasks.text.mentions import find_keywords, stem_texts
+
+
+class Scorer:
+    """Only a model that needs torch imports it, and not before it scores."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.about = Description.model_validate_json((folder / DESCRIPTION).read_bytes())
+
+    def predict(self, texts: pd.Series) -> pd.DataFrame:
+        """The folds' mean for each text. Outcomes are in the units that the model was trained on."""
+        outputs = self.by_fold(self.bags(texts)) if len(texts) else np.empty((1, 0, 3))
+        columns = {
+            "propensity": expit(outputs[..., 0]),
+            "outcome_if_treated": outputs[..., 2],
+            "outcome_if_untreated": outputs[..., 1],
+        }
+        return pd.DataFrame({name: values.mean(0) for name, values in columns.items()}, index=texts.index)
+
+    def bags(self, texts: pd.Series) -> Bags:
+        """What is left of each text without the aspect. For an entity, each line is a review."""
+        texts = texts.fillna("").astype("str")
+        corpus = build_corpus(texts) if self.about.design == "review" else build_documents(texts)
+        clauses, keys = corpus.clauses, corpus.texts["key"].to_numpy()
+        if self.about.design == "review":
+            clauses = clauses.assign(position=clauses["review"])
+        vectors, lookup = None, None
+        if self.about.encoder:
+            # The encoder needs at least one text, and the spare row is never looked up.
+            vectors = self._encoder(corpus.texts["text"].tolist() or ["."])[: len(keys)]
+            lookup = _by_key(keys, vectors)
+        left = clauses[~self._removed(corpus, vectors)]
+        return bags_of(left, len(texts), corpus.texts, np.zeros(len(keys)), lookup)
+
+    def by_fold(self, bags: Bags) -> np.ndarray:
+        """(folds, units, 3): the logit, and the outcome if untreated and if treated."""
+        if self.about.model == "finetuned":
+            return self._tuned(bags)
+        weights = load_file(self.folder / WEIGHTS)
+        if self.about.model == "words":
+            return score_words(weights, counts_of(bags, weights["terms"]))
+
+        from causal_tasks.models.frozen import score_frozen
+
+        return score_frozen(weights, bags)
+
+    def _removed(self, corpus: Corpus, vectors: np.ndarray | None) -> np.ndarray:
+        """Text leaves in the same pieces as in a cohort. Earlier text, in the history design, all stays."""
+        about, clauses = self.about, corpus.clauses
+        if about.design == "history" or clauses.empty:
+            return np.zeros(len(clauses), dtype=bool)
+        found = find_keywords(stem_texts(corpus.texts["text"]), about.aspects)
+        own = found[:, about.index]
+        if vectors is not None:
+            meant = near(
+                load_file(self.folder / MEANING), about.index, corpus.texts["key"].to_numpy(), vectors
+            )
+            own = own | (meant & ~found.any(axis=1))
+        own = own[clauses["row"]]
+        if about.design == "review" and about.aspects[about.index].contrast == "polarity":
+            return own
+        piece = clauses["sentence" if about.design == "review" else "review"]
+        return piece.isin(piece[own]).to_numpy()
+
+    @cached_property
+    def _encoder(self) -> Callable[[list[str]], np.ndarray]:
+        from causal_tasks.text.encoder import Encoder
+        from causal_tasks.text.pretrained import locate
+
+        assert self.about.encoder
+        return Encoder(locate(*self.about.encoder)[0])
+
+    def _tuned(self, bags: Bags) -> np.ndarray:
+        """One fold's weights are in memory at a time."""
+        from causal_tasks.models.finetuned import TunedNetwork
+        from causal_tasks.text.pretrained import locate
+
+        assert self.about.base
+        network = TunedNetwork(locate(*self.about.base)[0], self.about.max_tokens)
+        sequences, outputs = network.packer.sequences(bags), []
+        for fold in range(self.about.folds):
+            network.restore(load_file(self.folder / checkpoint_name(fold)))
+            scaled = network.predict(sequences, np.arange(len(sequences))) * network.scale + network.level
+            outputs.append(scaled.cpu().double().numpy())
+        return np.stack(outputs)
+
+
+def _by_key(keys: np.ndarray, vectors: np.ndarray) -> Vectors:
+    return lambda wanted: vectors[pd.Index(keys).get_indexer(wanted)]

@@ -1,0 +1,97 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import logit
+
+from causal_tasks.scoring.scorer import Scorer
+from causal_tasks.stages.cohort import load_sample
+from causal_tasks.stages.label import load_labelled
+from causal_tasks.stages.models import Trained
+from causal_tasks.stages.snapshots import load_reviews
+from causal_tasks.stages.train import train
+
+TEACHING = {"name": "it", "keywords": ["teacher", "teaching", "lesson"]}
+BULLYING = {"name": "it", "keywords": ["bully", "bullying", "bullied"], "contrast": "mention"}
+ODD_TEXTS = pd.Series(["The teachers are kind.", "", None, "!!!", "Zzyzx qwfp. Lunch is good."])
+
+
+@pytest.fixture
+def trained(job_of, by_review, tiny_encoder, tmp_path):
+    """A job, and a Scorer that has only a copy of its model's files."""
+
+    def make(model, aspect, reviews=by_review.reviews[:1000], **settings):
+        tuning = {"base": tiny_encoder, "epochs": 1, "batch_size": 128, "max_tokens": 16}
+        settings |= {"encoder": tiny_encoder, "sentiment": "lexicon", "tuning": tuning}
+        job = job_of(reviews, model=model, aspects=[aspect], **settings)
+        (folder := tmp_path / "copy").mkdir()
+        for name, path in Trained(job.store, {"it": train(job, "it").folder}).files("it").items():
+            shutil.copyfile(path, folder / name)
+        return job, Scorer(folder)
+
+    return make
+
+
+def texts_of(job, units):
+    """Each unit's text as the reviewer wrote it."""
+    reviews = load_reviews(job.store, job.study, job.snapshot).drop(columns="review_id")
+    reviews = reviews.sort_values(list(reviews.columns), ignore_index=True)
+    assert reviews["rating"].equals(load_labelled(job).reviews["rating"])
+    if job.study.design == "review":
+        return reviews["text"].iloc[units["unit"]]
+    return reviews.groupby("entity")["text"].agg("\n".join)[units["entity"]]
+
+
+@pytest.mark.parametrize(
+    ("model", "aspect", "design"),
+    [
+        ("words", TEACHING, "review"),
+        ("words", BULLYING, "review"),
+        ("words", BULLYING, "entity"),
+        ("frozen", TEACHING, "review"),
+        ("finetuned", BULLYING, "review"),
+    ],
+)
+def test_each_fold_scores_its_held_out_texts_as_in_training(trained, by_school, model, aspect, design):
+    own = {"reviews": by_school.reviews} if design == "entity" else {}
+    job, scorer = trained(model, aspect, design=design, trim=False, **own)
+    stored, sample = train(job, "it"), load_sample(job, "it")
+    raw = stored.table("predictions.parquet").query("fit == 'raw'")
+    expected = np.column_stack(
+        [logit(raw["propensity"]), raw["outcome_if_untreated"], raw["outcome_if_treated"]]
+    )
+
+    texts = texts_of(job, sample.units)
+    bags = scorer.bags(texts)
+    assert bags.texts[bags.rows].tolist() == sample.bags.texts[sample.bags.rows].tolist()
+    by_fold = scorer.by_fold(bags)
+    scored = by_fold[sample.fold, np.arange(len(raw))]
+    covariates = stored.arrays("weights.safetensors")["from_covariates"].T if model == "words" else 0
+    # Networks may have been run in bf16.
+    tolerance = 1e-4 if model == "words" else 0.03
+    np.testing.assert_allclose(scored + covariates, expected, atol=tolerance)
+    error = scored[np.arange(len(raw)), 1 + sample.treatment.astype(int)] - sample.outcome
+    np.testing.assert_allclose(
+        stored.table("held_out.parquet")["squared_error"] ** 0.5, abs(error), atol=tolerance
+    )
+
+    assert len(by_fold) == 5
+    together = scorer.predict(pd.concat([texts[:3], ODD_TEXTS], ignore_index=True))
+    np.testing.assert_allclose(together["outcome_if_treated"][:3], by_fold[:, :3, 2].mean(0), atol=tolerance)
+    np.testing.assert_allclose(scorer.predict(pd.Series([""])), together[4:5], atol=tolerance)
+    assert np.isfinite(together.to_numpy()).all()
+    assert scorer.predict(ODD_TEXTS[:0]).shape == (0, 3)
+
+
+def test_what_is_said_of_the_aspect_itself_changes_nothing(trained):
+    _, scorer = trained("words", TEACHING)
+    rest = "The building is clean and safe."
+    texts = [
+        f"The teachers are wonderful. {rest}",
+        f"{rest} The teachers are awful.",
+        rest,
+        "A dirty school.",
+    ]
+    scored = scorer.predict(pd.Series(texts))
+    assert scored.duplicated().tolist() == [False, True, True, False]
