@@ -25,8 +25,8 @@ def learn_meaning(
     for own in np.unique(part):
         reader = Ridge(1e-9).fit(vectors[part == own].astype(np.float64), nearness[part == own])
         readers[own] = np.column_stack([np.atleast_2d(reader.coef_), reader.intercept_])
-    free = ~find_keywords(stem_texts(texts["text"]), aspects).any(axis=1)
-    taken = found & free[:, None] & (nearness != 0)
+    free = ~find_keywords(stem_texts(texts["text"]), aspects).any(axis=1, keepdims=True)
+    taken = found & free & (nearness != 0)
     return {"readers": readers, "bars": np.where(taken, nearness, np.inf).min(axis=0) - 1e-4}
 
 

@@ -1,6 +1,7 @@
 """Copied into each logged model, and run by MLflow when it loads one. Nothing is pickled."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from mlflow.models import set_model
@@ -14,8 +15,8 @@ class AspectModel(PythonModel):
         self.scorer = Scorer(Path(context.artifacts["scorer"]))
 
     def predict(
-        self, context: PythonModelContext, model_input: pd.DataFrame, params: None = None
-    ) -> pd.DataFrame:  # type: ignore[override]
+        self, context: PythonModelContext, model_input: pd.DataFrame, params: dict[str, Any] | None = None
+    ) -> pd.DataFrame:
         return self.scorer.predict(model_input["text"])
 
 

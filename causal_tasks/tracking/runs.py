@@ -124,7 +124,7 @@ class _Log:
 
     def fill_child(self, run: Run, effect: Effect, model: Model | None) -> None:
         analysis, settings = self.analysis, dict(self.analysis.settings)
-        own = next((each for each in settings.pop("aspects", []) if each["name"] == effect.aspect), {})
+        own = {each["name"]: each for each in settings.pop("aspects", [])}.get(effect.aspect, {})
         settings |= {"aspect": effect.aspect} | {name: value for name, value in own.items() if name != "name"}
         self._record(run, settings, [*_points(effect), ("model_rmse", model.rmse if model else None, 0)])
         text = json.dumps({"format": FORMAT_VERSION, **effect.to_dict()}, indent=1)

@@ -3,8 +3,10 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from safetensors.numpy import load_file
 from scipy.special import logit
 
+from causal_tasks.scoring.description import MEANING
 from causal_tasks.scoring.scorer import Scorer
 from causal_tasks.stages.cohort import load_sample
 from causal_tasks.stages.label import load_labelled
@@ -65,6 +67,8 @@ def test_each_fold_scores_its_held_out_texts_as_in_training(trained, by_school, 
     texts = texts_of(job, sample.units)
     bags = scorer.bags(texts)
     assert bags.texts[bags.rows].tolist() == sample.bags.texts[sample.bags.rows].tolist()
+    if model == "frozen":
+        assert np.isfinite(load_file(scorer.folder / MEANING)["bars"]).all(), "Nothing was found by meaning"
     by_fold = scorer.by_fold(bags)
     scored = by_fold[sample.fold, np.arange(len(raw))]
     covariates = stored.arrays("weights.safetensors")["from_covariates"].T if model == "words" else 0

@@ -78,7 +78,9 @@ def mlflow_down():
         yield
 
 
-def test_trials_retries_backfills_and_prune_all_leave_the_champion_alone(store, night, monkeypatch, tmp_path):
+def test_trials_retries_backfills_and_prune_all_leave_the_champion_alone(
+    store, night, by_review, monkeypatch, tmp_path
+):
     import mlflow
 
     study = study_of("school")
@@ -94,7 +96,7 @@ def test_trials_retries_backfills_and_prune_all_leave_the_champion_alone(store, 
     assert child.data.metrics["estimate"] == published(store, study).effects[0].estimate
     assert [each.dataset.digest for each in child.inputs.dataset_inputs] == [job.snapshot.digest[:32]]
     logged = b"".join(store.read(key) for key in store.keys("mlflow"))
-    assert b"Lunch" not in logged
+    assert not [text for text in by_review.reviews["text"][:20] if text[:30].encode() in logged]
     assert not [key for key in store.keys("mlflow") if key.endswith((".pkl", ".pickle", ".pt"))]
 
     publish(early)
@@ -162,7 +164,6 @@ def test_compare_shows_results_in_the_order_asked_and_what_differs(store, night,
     assert 0.8 < aspect["shared_units"] / (effect.n_treated + effect.n_control) <= 1
     assert all(0 < row["shared_rmse"] < 2 for row in aspect["rows"])
     swapped = whystars("compare", "pair.csv", "words", f"{job.snapshot.id}:words", *home[1:]).out
-    print(swapped)
     assert swapped.startswith(f"1: snapshot {later.snapshot.id}")
     assert "seed: 1 | 0" in swapped
     for names, message in [(["frozen", "words"], "No result matches 'frozen'"), (["words"], "only one")]:
