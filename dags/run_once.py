@@ -117,7 +117,7 @@ def run_dag(dag_id: str, conf: dict[str, Any], progress: TextIO) -> dict[str, An
             copy(dag.params.get_param(name)).resolve(conf[name])
         except ParamValidationError as error:
             raise InputError(f"--conf: {name}: {str(error).splitlines()[0]}.") from None
-    last, result = time.monotonic(), {}
+    last, result = time.monotonic(), dict[str, Any]()
 
     def announce(context: Any) -> None:
         nonlocal last

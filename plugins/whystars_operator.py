@@ -124,8 +124,8 @@ class IngestOperator(StageOperator):
         load_pods(self.home)  # A mistake there should not wait for the end of a crawl.
         run = context["dag_run"]
         backfill = (run.logical_date or run.run_after).date() if run.run_type == "backfill" else None
-        form = {**context["params"], **(run.conf or {})}
-        order, read = open_run(load_study(self.study), store, form, backfill, self.publishes)
+        # Not the context's `params`, which keep the answers of an earlier run in the same process.
+        order, read = open_run(load_study(self.study), store, run.conf or {}, backfill, self.publishes)
         context["ti"].xcom_push(key="order", value=order.model_dump_json(by_alias=True))
         self.log.info(
             "%s: %s", "A trial, which publishes nothing" if order.trial else "Read", json.dumps(read)
