@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from causal_tasks import bundle
+from causal_tasks.errors import InputError
 from causal_tasks.store import Store
 
 HOST = "127.0.0.1"
@@ -65,7 +66,7 @@ class Settings:
             "CORE__PLUGINS_FOLDER": bundle.folder("plugins"),
             "CORE__LOAD_EXAMPLES": False,
             "CORE__DAGS_ARE_PAUSED_AT_CREATION": False,
-            "CORE__PARALLELISM": max(2, int(os.environ.get("WHYSTARS_PARALLEL_TASKS") or 0)),
+            "CORE__PARALLELISM": _workers(),
             "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",
             "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": self.password_file,
             "DAG_PROCESSOR__PARSING_PROCESSES": 1,
@@ -88,3 +89,13 @@ class Settings:
             "NO_PROXY": direct,
             "no_proxy": direct,
         }
+
+
+def _workers() -> int:
+    """Each is a process that holds memory while idle. A task in a pod still occupies one."""
+    asked = os.environ.get("WHYSTARS_PARALLEL_TASKS", "").strip() or (
+        "8" if os.environ.get("WHYSTARS_PODS") else "1"
+    )
+    if not asked.isdecimal():
+        raise InputError(f"WHYSTARS_PARALLEL_TASKS is '{asked}'. Set it to a whole number.")
+    return max(2, int(asked))
