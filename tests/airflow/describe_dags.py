@@ -14,13 +14,19 @@ def describe(dag):
         task.task_id: {
             "upstream": sorted(task.upstream_task_ids),
             "mapped": task.is_mapped,
+            "pool": task.pool,
+            "note": task.doc_md,
+            "seconds": task.execution_timeout.total_seconds(),
+            "links": [link.name for link in task.operator_extra_links],
             "retries": task.retries,
             "template_fields": list(task.template_fields),
         }
         for task in dag.tasks
     }
     names = ("schedule", "catchup", "max_active_runs", "max_active_tasks", "description", "doc_md")
-    return {name: getattr(dag, name) for name in names} | {"tags": sorted(dag.tags), "tasks": tasks}
+    form = {name: dag.params.get_param(name).dump() for name in dag.params}
+    more = {"tags": sorted(dag.tags), "tasks": tasks, "form": form}
+    return {name: getattr(dag, name) for name in names} | more
 
 
 before = set(sys.modules)

@@ -14,19 +14,25 @@ from causal_tasks.bundle import folder
 STAGES = [
     "ingest",
     "validate",
+    "plan",
+    "split",
+    "encode_shard",
     "encode",
     "label",
+    "tune",
     "train",
     "refit",
     "estimate",
     "explain",
     "report",
     "publish",
+    "alerts",
 ]
 HEAVY = {
     "captum",
     "duckdb",
     "great_expectations",
+    "kubernetes",
     "mlflow",
     "pandas",
     "pyarrow",
@@ -38,6 +44,7 @@ SOURCES = "sources: [{file: reviews.csv}]\n"
 FILES = {
     "bistros.yaml": SOURCES + "schedule: '30 4 * * 1'\naspects: menu.yaml",
     "by hand.yml": SOURCES + "name: manual\nschedule: null",
+    "bistros_audit.yaml": SOURCES,
     "daily.yaml": SOURCES + "schedule: '@daily'",
     "menu.yaml": "# Not a study.\naspects:\n  - name: food\n    keywords: [food]",
     "misspelt.yaml": SOURCES + "desing: entity",
@@ -48,7 +55,7 @@ FILES = {
 }
 
 
-def parse(studies, scratch):
+def parse(studies, scratch, **settings):
     env = {
         name: value for name, value in os.environ.items() if not name.startswith(("AIRFLOW_", "WHYSTARS_"))
     }
@@ -58,6 +65,7 @@ def parse(studies, scratch):
         "AIRFLOW__CORE__PLUGINS_FOLDER": str(folder("plugins")),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
         "WHYSTARS_STUDIES": str(studies),
+        **settings,
     }
     script = Path(__file__).with_name("describe_dags.py")
     subprocess.run([sys.executable, script, scratch / "dags.json"], env=env, check=True)
@@ -85,12 +93,14 @@ def test_each_study_has_a_dag_on_its_own_schedule(dags):
         "whystars_bistros": "30 4 * * 1",
         "whystars_manual": None,
         "whystars_daily": "@daily",
+        **{f"whystars_{name}_audit": None for name in ("bistros", "manual", "daily")},
     }
 
 
 def test_a_broken_study_shows_its_problem_and_stops_no_other(dags):
     problems = {name: dag["description"] for name, dag in dags.items() if "broken" in dag["tags"]}
-    assert len(problems) == 4
+    assert len(problems) == 5
+    assert "named as the other's audit" in problems["whystars_bistros_audit-2"]
     assert "Did you mean 'design'?" in problems["whystars_misspelt"]
     assert "not a cron expression" in problems["whystars_never"]
     assert "the same name" in problems["whystars_twin"]
@@ -105,24 +115,42 @@ def test_runs_never_overlap_catch_up_or_crowd_the_machine(dags):
         assert all(task["retries"] > 0 for task in dag["tasks"].values())
 
 
-def test_stages_run_in_order_and_four_are_mapped(dags):
+def test_stages_run_in_order_and_the_divisible_ones_are_mapped(dags):
+    tasks = dags["whystars_bistros"]["tasks"]
+    assert sorted(tasks) == sorted([*STAGES, "snapshot"])
+    for earlier, later in pairwise(STAGES):
+        assert earlier in tasks[later]["upstream"]
+    mapped = {name for name, task in tasks.items() if task["mapped"]}
+    assert mapped == {"encode_shard", "tune", "train", "refit", "estimate", "explain"}
+    assert tasks["publish"]["links"] == ["Report", "MLflow run"]
+
+
+def test_each_task_has_a_time_out_its_own_note_and_no_template(dags):
     for dag in dags.values():
-        assert sorted(dag["tasks"]) == sorted(STAGES)
-        for earlier, later in pairwise(STAGES):
-            assert {"ingest", earlier} <= set(dag["tasks"][later]["upstream"])
-        assert {name for name, task in dag["tasks"].items() if task["mapped"]} == {
-            "train",
-            "refit",
-            "estimate",
-            "explain",
-        }
+        assert len({task["note"] for task in dag["tasks"].values()}) == len(dag["tasks"])
+        for task in dag["tasks"].values():
+            assert "If it fails" in task["note"]
+            assert 0 < task["seconds"] <= 24 * 3600
+            assert (task["template_fields"], task["pool"]) == ([], "default_pool")
 
 
-def test_only_the_snapshot_is_a_template_field(dags):
-    fields = {
-        field for dag in dags.values() for task in dag["tasks"].values() for field in task["template_fields"]
-    }
-    assert fields == {"snapshot"}
+def test_the_form_is_typed_and_described_and_offers_the_aspects_and_packs(dags):
+    form = dags["whystars_bistros"]["form"]
+    assert list(form) == ["aspects", "design", "model", "alpha", "date", "force", "accept"]
+    for field in form.values():
+        assert field["description"]
+        assert field["schema"]["type"]
+        assert not field["value"]
+    assert {"food", "schools"} <= set(form["aspects"]["schema"]["examples"])
+
+
+def test_with_pods_the_torch_tasks_share_a_pool_and_parsing_stays_light(tmp_path):
+    (tmp_path / "one.yaml").write_text(SOURCES)
+    parsed = parse(tmp_path / "one.yaml", tmp_path, WHYSTARS_PODS=str(tmp_path / "pods.yaml"))
+    tasks = [each for dag in parsed["dags"].values() for each in dag["tasks"].items()]
+    pooled = {name for name, task in tasks if task["pool"] == "whystars_gpu"}
+    assert pooled == {"encode_shard", "encode", "label", "tune", "train", "refit", "explain", "audit"}
+    assert not HEAVY & set(parsed["imported"])
 
 
 def test_parsing_loads_no_heavy_library(parsed):

@@ -1,0 +1,123 @@
+"""Nights and triggered runs, one after another, on an embedded Airflow."""
+
+import json
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+import yaml
+
+from causal_tasks.simulate.schools import simulate_schools
+from causal_tasks.study import load_pack
+
+TEMPLATE = "{{ 6 * 7 }}"
+QUIET = ["alerts", "ingest", "plan", "publish", "validate"]
+
+
+def play(place, steps, home=None, env=None, **settings):
+    reviews = simulate_schools(80, level="review").reviews
+    reviews.to_csv(place / "reviews.csv", index=False)
+    reviews[: len(reviews) // 8].to_csv(place / "few.csv", index=False)
+    (keywords,) = (list(each.keywords) for each in load_pack("schools") if each.name == "administration")
+    aspects = [{"name": TEMPLATE, "keywords": keywords}, {"name": "moat", "keywords": ["moat"]}]
+    source = {"file": "reviews.csv", "mode": "replace"}
+    settings = {"sources": [source], "model": "words", "aspects": aspects} | settings
+    (place / "study.yaml").write_text(yaml.safe_dump(settings))
+    script, home = Path(__file__).with_name("play_runs.py"), home or place / "home"
+    command = [sys.executable, script, place / "study.yaml", home, json.dumps(steps)]
+    with (place / "run.log").open("w") as log:
+        subprocess.run(command, env=os.environ | (env or {}), stdout=log, stderr=log, check=True)
+    return json.loads((place / "played.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    steps = {
+        "crashed": {"crash": "report"},
+        "recovered": {"edit": "["},
+        "quiet": {},
+        "trial": {"conf": {"aspects": ["moat"], "alpha": "2"}, "copy": {"few.csv": "reviews.csv"}},
+        "misspelt": {"conf": {"modle": "words"}},
+        "shrunk": {},
+        "dated": {"conf": {"date": str(datetime.now(UTC).date()), "aspects": ["moat"], "force": True}},
+        "accepted": {"conf": {"accept": True}, "crash": "alerts"},
+        "late": {},
+        "told": {},
+    }
+    return play(tmp_path_factory.mktemp("runs"), steps)
+
+
+def test_a_night_after_a_failed_one_finishes_its_work(runs):
+    assert (runs["crashed"]["state"], runs["crashed"]["published"]) == ("failed", None)
+    assert runs["recovered"]["published"]["snapshot"] == "000001"
+
+
+def test_an_edit_to_the_study_during_a_run_does_not_reach_it(runs):
+    assert runs["recovered"]["state"] == "success"
+
+
+def test_a_night_with_nothing_new_skips_the_work_but_still_publishes(runs):
+    assert (runs["quiet"]["state"], runs["quiet"]["ran"]) == ("success", QUIET)
+
+
+def test_the_asset_is_updated_once_for_each_snapshot_that_passes(runs):
+    assert runs["dated"]["assets"] == ["000001"]
+    assert runs["told"]["assets"] == ["000001", "000002"]
+
+
+@pytest.mark.parametrize(("trial", "before"), [("trial", "quiet"), ("dated", "shrunk")])
+def test_a_trial_reports_on_the_last_good_snapshot_and_changes_nothing(runs, trial, before):
+    trial, before = runs[trial], runs[before]
+    assert (trial["state"], trial["report"]["snapshot"]) == ("success", "000001")
+    assert [effect["aspect"] for effect in trial["report"]["effects"]] == ["moat"]
+    assert (trial["published"], trial["snapshots"]) == (before["published"], before["snapshots"])
+    assert "publish" in trial["ran"]
+    assert "alerts" not in trial["ran"]
+
+
+def test_force_makes_a_new_result(runs):
+    assert runs["dated"]["report"]["key"] != runs["trial"]["report"]["key"]
+
+
+def test_a_misspelt_field_is_refused_and_not_published(runs):
+    assert runs["misspelt"]["ran"] == []
+    assert "Did you mean 'model'?" in runs["misspelt"]["error"]
+
+
+def test_a_failed_gate_alerts_and_keeps_the_results_until_it_is_accepted(runs):
+    (alert,) = runs["shrunk"]["alerts"]
+    assert (alert["kind"], alert["snapshot"], alert["message"]) == ("gate", "000002", runs["shrunk"]["error"])
+    assert runs["shrunk"]["published"] == runs["quiet"]["published"]
+    assert runs["accepted"]["published"]["snapshot"] == "000002"
+
+
+def test_an_alert_that_a_failure_held_up_is_sent_once_on_the_next_night(runs):
+    (alert,) = runs["late"]["alerts"]
+    assert (alert["kind"], alert["aspect"]) == ("verdict", TEMPLATE)
+    assert alert["report"].endswith(f"/whystars/reports/study/{runs['late']['report']['key']}")
+    assert runs["late"]["ran"] == QUIET
+    assert runs["accepted"]["alerts"] == runs["told"]["alerts"] == []
+
+
+@pytest.mark.slow
+def test_with_pods_every_torch_stage_runs_elsewhere_and_airflow_needs_no_torch(
+    tmp_path, bucket, tiny_encoder
+):
+    (tmp_path / "pods.yaml").write_text("image: whystars:1\ngpus: 0")
+    (keywords,) = (list(each.keywords) for each in load_pack("schools") if each.name == "administration")
+    settings = {
+        "model": "finetuned",
+        "encoder": tiny_encoder,
+        "sentiment": "lexicon",
+        "tuning": {"epochs": 1},
+    }
+    settings["aspects"] = [{"name": TEMPLATE, "keywords": keywords}]
+    steps = {"night": {}, "quiet": {}, "audit": {"dag": "_audit", "conf": {"model": "words"}}}
+    runs = play(tmp_path, steps, bucket, {"WHYSTARS_PODS": str(tmp_path / "pods.yaml")}, **settings)
+    assert [run["state"] for run in runs.values()] == ["success"] * 3
+    assert runs["night"]["pods"] == ["encode", "label", *["tune"] * 5, "train", "refit", "explain"]
+    assert runs["night"]["report"]["effects"][0]["status"] == "ok"
+    assert (runs["quiet"]["pods"], runs["audit"]["pods"]) == ([], ["audit"])
