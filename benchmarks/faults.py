@@ -97,8 +97,14 @@ def night(study: Study, home: Path, die_at: int | None = None) -> dict[str, Any]
 
 
 def logged(home: Path) -> list[str]:
+    """The status of each result's run, once it is clear that no child or model version has a twin."""
     with closing(sqlite3.connect(home / "mlflow/mlflow.db")) as database:
-        return [status for (status,) in database.execute("select status from runs")]
+        runs = database.execute("select run_uuid, name, status from runs").fetchall()
+        children = dict(database.execute("select run_uuid, value from tags where key = 'mlflow.parentRunId'"))
+        versions = [run for (run,) in database.execute("select run_id from model_versions")]
+    assert len({name for _, name, _ in runs}) == len(runs), "A run has a twin"
+    assert len(set(versions)) == len(versions), "A model version has a twin"
+    return [status for run, _, status in runs if run not in children or status != "FINISHED"]
 
 
 def trial(folder: Path, kills: int, seed: int) -> dict[str, int]:
