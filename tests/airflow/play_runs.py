@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 from runpy import run_path
 from shutil import copyfile
@@ -29,7 +30,10 @@ if os.environ.get("WHYSTARS_PODS"):
     run_path(Path(__file__).with_name("without_torch.py"))
 
 from airflow.dag_processing.dagbag import DagBag  # noqa: E402
+from airflow.jobs.job import Job  # noqa: E402
 from airflow.models.asset import AssetEvent  # noqa: E402
+from airflow.models.pool import Pool  # noqa: E402
+from airflow.sdk.api.datamodels._generated import DagRunType  # noqa: E402
 from airflow.utils.db import upgradedb  # noqa: E402
 from airflow.utils.session import create_session  # noqa: E402
 
@@ -79,4 +83,12 @@ for name, step in steps.items():
         seen["assets"] = [event.extra["snapshot"] for event in session.query(AssetEvent)]
     seen["published"], seen["snapshots"] = pointer_of(store, study), snapshot_ids(store, study)
     seen["alerts"] = [json.loads(line) for line in alerts.read_text().splitlines()]
+
+# Only a scheduler makes backfills and pools, so these call what it would.
+Job()
+played["pool"] = {"slots": Pool.get_pool("whystars_gpu").slots}
+step, pushed = {}, {}
+backfill = SimpleNamespace(run_type=DagRunType.BACKFILL, logical_date=datetime.now(UTC), conf={})
+context = {"dag_run": backfill, "ti": SimpleNamespace(xcom_push=pushed.update)}
+played["backfill"] = dags[f"whystars_{study.name}"].get_task("ingest").work(store, context)
 path.with_name("played.json").write_text(json.dumps(played))

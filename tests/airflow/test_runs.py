@@ -78,6 +78,14 @@ def test_a_trial_reports_on_the_last_good_snapshot_and_changes_nothing(runs, tri
     assert "alerts" not in trial["ran"]
 
 
+def test_a_backfill_is_a_trial(runs):
+    assert runs["backfill"] == {"snapshot": "000002", "trial": True}
+
+
+def test_a_starting_scheduler_makes_the_pool(runs):
+    assert runs["pool"] == {"slots": 4}
+
+
 def test_force_makes_a_new_result(runs):
     assert runs["dated"]["report"]["key"] != runs["trial"]["report"]["key"]
 
@@ -115,9 +123,10 @@ def test_with_pods_every_torch_stage_runs_elsewhere_and_airflow_needs_no_torch(
         "tuning": {"epochs": 1},
     }
     settings["aspects"] = [{"name": TEMPLATE, "keywords": keywords}]
+    settings["subsample"] = 200
     steps = {"night": {}, "quiet": {}, "audit": {"dag": "_audit", "conf": {"model": "words"}}}
     runs = play(tmp_path, steps, bucket, {"WHYSTARS_PODS": str(tmp_path / "pods.yaml")}, **settings)
-    assert [run["state"] for run in runs.values()] == ["success"] * 3
+    assert [runs[name]["state"] for name in steps] == ["success"] * 3
     assert runs["night"]["pods"] == ["encode", "label", *["tune"] * 5, "train", "refit", "explain"]
     assert runs["night"]["report"]["effects"][0]["status"] == "ok"
     assert (runs["quiet"]["pods"], runs["audit"]["pods"]) == ([], ["audit"])
