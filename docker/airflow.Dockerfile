@@ -1,15 +1,15 @@
 ARG BASE_IMAGE=apache/airflow:slim-3.4.1-python3.11
 FROM ${BASE_IMAGE} AS installer
 RUN pip install --no-cache-dir 'uv>=0.14,<0.15'
+ENV UV_NO_CACHE=1 UV_SYSTEM_CERTS=1
+
+# Only a change in the list written here installs the packages again. The Helm chart logs users in with fab.
+FROM installer AS pins
 # LEAVE_OUT="" keeps torch, for an Airflow that runs every stage itself. TORCH is as in task.Dockerfile.
 ARG LEAVE_OUT="captum torch transformers"
 ARG TORCH=cpu
 ARG UV_DEFAULT_INDEX
 ARG UV_FIND_LINKS
-ENV UV_NO_CACHE=1 UV_SYSTEM_CERTS=1
-
-# Only a change in the list written here installs the packages again. The Helm chart logs users in with fab.
-FROM installer AS pins
 WORKDIR /tmp
 COPY pyproject.toml requirements.txt ./
 RUN echo "$LEAVE_OUT" | tr ' ' '\n' > unused.txt \
@@ -19,6 +19,9 @@ RUN echo "$LEAVE_OUT" | tr ' ' '\n' > unused.txt \
         --output-file pins.txt
 
 FROM installer
+ARG TORCH=cpu
+ARG UV_DEFAULT_INDEX
+ARG UV_FIND_LINKS
 ENV AIRFLOW_HOME=/opt/airflow AIRFLOW__CORE__LOAD_EXAMPLES=false
 COPY --from=pins /tmp/pins.txt /opt/pins.txt
 RUN uv pip install --python "$(command -v python)" --compile-bytecode --no-deps \

@@ -1,14 +1,14 @@
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 FROM ${BASE_IMAGE} AS installer
 RUN pip install --no-cache-dir 'uv>=0.14,<0.15'
-# TORCH is uv's name for a build of torch, such as cpu or cu130. Empty takes it from where the rest comes from.
-ARG TORCH=cpu
-ARG UV_DEFAULT_INDEX
-ARG UV_FIND_LINKS
 ENV UV_NO_CACHE=1 UV_SYSTEM_CERTS=1
 
 # Pods neither crawl nor publish. Only a change in the list written here installs the packages again.
 FROM installer AS pins
+# TORCH is uv's name for a build of torch, such as cpu or cu130. Empty takes it from where the rest comes from.
+ARG TORCH=cpu
+ARG UV_DEFAULT_INDEX
+ARG UV_FIND_LINKS
 WORKDIR /source
 COPY pyproject.toml requirements.txt ./
 RUN printf '%s\n' extruct mlflow protego scrapy > unused.txt \
@@ -16,6 +16,9 @@ RUN printf '%s\n' extruct mlflow protego scrapy > unused.txt \
         ${TORCH:+--torch-backend "$TORCH"} --quiet --no-header --no-annotate --output-file pins.txt
 
 FROM installer
+ARG TORCH=cpu
+ARG UV_DEFAULT_INDEX
+ARG UV_FIND_LINKS
 ENV VIRTUAL_ENV=/opt/whystars PATH=/opt/whystars/bin:$PATH HF_HUB_CACHE=/opt/models
 COPY --from=pins /source/pins.txt /opt/pins.txt
 RUN uv venv "$VIRTUAL_ENV" \
