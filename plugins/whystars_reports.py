@@ -13,7 +13,10 @@ from airflow.plugins_manager import AirflowPlugin
 PREFIX = "/whystars"
 ROOT = urlsplit(conf.get("api", "base_url", fallback="") or "").path.rstrip("/")
 MLFLOW_URL = os.environ.get("WHYSTARS_MLFLOW_URL")
-STAR = "M12 2l3 7 7 .6-5.4 4.8 1.7 7.1L12 17.7 5.7 21.5l1.7-7.1L2 9.6 9 9z"
+STAR = (
+    b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path fill="#d98e04" '
+    b'd="M12 2l3 7 7 .6-5.4 4.8 1.7 7.1L12 17.7 5.7 21.5l1.7-7.1L2 9.6 9 9z"/></svg>'
+)
 
 
 @cache
@@ -39,12 +42,6 @@ async def reports(scope: Any, receive: Any, send: Any) -> None:
     await _app()(scope, receive, send)
 
 
-def _icon(colour: str) -> str:
-    star = f'<path fill="{colour}" d="{STAR}"/>'
-    drawing = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24">{star}</svg>'
-    return f"data:image/svg+xml;base64,{b64encode(drawing.encode()).decode()}"
-
-
 APPS: list[Any] = [{"name": "whystars reports", "app": reports, "url_prefix": PREFIX}]
 VIEWS: list[Any] = [
     {
@@ -52,8 +49,7 @@ VIEWS: list[Any] = [
         "href": f"{ROOT}{PREFIX}/",
         "url_route": "whystars",
         "nav_top_level": True,
-        "icon": _icon("#52525b"),
-        "icon_dark_mode": _icon("#d4d4d8"),
+        "icon": f"data:image/svg+xml;base64,{b64encode(STAR).decode()}",
     }
 ]
 if MLFLOW_URL:

@@ -37,7 +37,7 @@ def up(given: Namespace) -> Iterator[Printed]:
         log.warning("MLFLOW_TRACKING_URI is ignored: these runs go to the MLflow that starts now.")
     from causal_tasks.web.servers import reserved, serving
 
-    demo = store.local("demo")
+    demo = store.local("servers/demo")  # Apart from `whystars demo`, whose site has another port.
     settings = Settings(studies or demo / "study.yaml", store, given.port, given.mlflow_port, database)
     with _stopped_by_signals(), ExitStack() as running:
         running.enter_context(reserved(settings))
@@ -113,5 +113,9 @@ def _welcome(settings: Settings) -> Printed:
         "logs": str(settings.folder),
     }
     lines = [f"{name.capitalize().replace('Ml', 'ML'):<10}{value}" for name, value in facts.items()]
-    advice = "In Airflow, open a study's DAG and press Trigger. Ctrl-C stops both servers."
-    return facts, "\n".join([*lines, "", advice])
+    advice = (
+        "In Airflow, open a study's DAG and press Trigger.",
+        'In MLflow, choose "Model training" at the top left to see the runs.',
+        "Ctrl-C stops both servers.",
+    )
+    return facts, "\n".join([*lines, "", *advice])

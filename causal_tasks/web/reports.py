@@ -73,6 +73,11 @@ def reports_app(
         # A report quotes reviews. In a sandbox, no mistake in quoting them can act as the logged-in user.
         return HTMLResponse(content, headers={**_HEADERS, "Content-Security-Policy": f"sandbox; {_POLICY}"})
 
+    @app.get("/view/{name}/{key}")
+    def view(request: Request, study: Annotated[Study, Depends(readable)], key: str) -> HTMLResponse:
+        """A report under a link back to the list, which Airflow's frame does not offer."""
+        return _page(request, "view.html", name=study.name, key=key)
+
     @app.api_route("/{rest:path}", methods=["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
     def anything_else() -> None:
         raise HTTPException(404, "There is no such page.")
@@ -95,4 +100,4 @@ def reports_app(
 
 def _page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
     text = _templates.get_template(template).render(root=request.scope.get("root_path", ""), **values)
-    return HTMLResponse(text, status, {**_HEADERS, "Content-Security-Policy": _POLICY})
+    return HTMLResponse(text, status, {**_HEADERS, "Content-Security-Policy": f"{_POLICY}; frame-src 'self'"})

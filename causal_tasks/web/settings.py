@@ -81,6 +81,7 @@ class Settings:
             **{f"AIRFLOW__{name}": str(value) for name, value in airflow.items()},
             "AIRFLOW_HOME": str(self.folder),
             "MLFLOW_DISABLE_TELEMETRY": "true",
+            "MLFLOW_ENABLE_AI_GATEWAY": "false",
             "MLFLOW_MODEL_CATALOG_URI": "",  # Or it fetches price lists from GitHub.
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
             "WHYSTARS_STUDIES": str(self.studies),

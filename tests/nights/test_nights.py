@@ -98,13 +98,13 @@ def test_a_broken_scrape_fails_at_once_and_leaves_the_last_results_published(nig
     tried = {task["task_id"]: task["state"] for task in nights.broken.run["tasks"] if task["try_number"]}
     assert tried == {"ingest": "failed"}
     assert nights.broken.published == nights.good.published
-    assert f"/reports/schools/{nights.good.published.key}" in nights.broken.page
+    assert f"/view/schools/{nights.good.published.key}" in nights.broken.page
 
 
 def test_the_next_night_catches_up_and_publishes_the_change(nights):
     assert nights.changed.published.reviews["total"] == len(reviews())
     assert estimates(nights.changed)["bullying"] < estimates(nights.good)["bullying"] - 0.15
-    assert f"/reports/schools/{nights.changed.published.key}" in nights.changed.page
+    assert f"/view/schools/{nights.changed.published.key}" in nights.changed.page
 
 
 def test_the_real_change_raises_the_only_effect_alert(nights):

@@ -87,7 +87,8 @@ def test_following_links_reaches_every_snapshot_and_the_report(home, made, monke
     while queue:
         if (address := queue.pop()) not in pages:
             pages[address] = reply = client.get(address).raise_for_status()
-            queue += [a["href"] for a in BeautifulSoup(reply.text, "html.parser").select("a[href^='/']")]
+            links = BeautifulSoup(reply.text, "html.parser").select("a[href^='/'], iframe")
+            queue += [link.get("href") or link["src"] for link in links]
     assert {row[0] for page in pages.values() for row in rows_of(page, "Snapshots")} == {"000001", "000002"}
     page = pages[f"/whystars/reports/schools/{made.key}"]
     assert page.content == made.path("report.html").read_bytes()
@@ -164,4 +165,5 @@ def test_in_airflow_every_route_needs_the_login(home, made, tmp_path):
     assert set(visits["anonymous"].values()) == {401}
     assert set(visits["wrong token"].values()) == {403}
     served = {route for route, status in visits["logged in"].items() if status == 200}
-    assert served == {"GET /", "GET /studies/schools", f"GET /reports/schools/{made.key}"}
+    pages = ("", "studies/schools", f"view/schools/{made.key}", f"reports/schools/{made.key}")
+    assert served == {f"GET /{page}" for page in pages}
