@@ -16,8 +16,9 @@ UV = $(call uv_setting,UV_FIND_LINKS,$(subst $(space),$(comma),$(call pip_settin
 
 install: $(INSTALLED)
 
+# The tests' models are tiny, so two processes of one thread each beat one of many.
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 test-slow: install
 	$(BIN)/pytest -m slow
