@@ -3,7 +3,8 @@ FROM ${BASE_IMAGE} AS installer
 RUN pip install --no-cache-dir 'uv>=0.14,<0.15'
 ENV UV_NO_CACHE=1 UV_SYSTEM_CERTS=1
 
-# Only a change in the list written here installs the packages again. The Helm chart logs users in with fab.
+# Only a change in the list written here installs the packages again.
+# The Helm chart logs users in with fab, which needs an older dateutil than the pinned one.
 FROM installer AS pins
 # LEAVE_OUT="" keeps torch, for an Airflow that runs every stage itself. TORCH is as in task.Dockerfile.
 ARG LEAVE_OUT="captum torch transformers"
@@ -14,7 +15,8 @@ WORKDIR /tmp
 COPY pyproject.toml requirements.txt ./
 RUN echo "$LEAVE_OUT" | tr ' ' '\n' > unused.txt \
     && echo 'apache-airflow[cncf-kubernetes,fab,postgres]' > providers.txt \
-    && uv pip compile pyproject.toml providers.txt --extra airflow --constraints requirements.txt \
+    && grep -v '^python-dateutil==' requirements.txt > constraints.txt \
+    && uv pip compile pyproject.toml providers.txt --extra airflow --constraints constraints.txt \
         --excludes unused.txt ${TORCH:+--torch-backend "$TORCH"} --quiet --no-header --no-annotate \
         --output-file pins.txt
 
