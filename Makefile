@@ -40,7 +40,7 @@ demo: install
 # libraries are left out, so that one file serves every build of torch, which pins those libraries itself.
 requirements: | $(BIN)/uv
 	@cp requirements.txt .venv/pins.txt 2>/dev/null || true
-	@$(UV) pip compile --quiet --python $(BIN)/python pyproject.toml --extra airflow --extra dev \
+	@$(UV) pip compile --quiet --python $(BIN)/python --python-version 3.11.0 pyproject.toml --extra airflow --extra dev \
 		--no-header --no-annotate $(if $(UPGRADE),--upgrade) --output-file .venv/pins.txt
 	@{ echo '# Written by `make requirements` from pyproject.toml, with the extras airflow and dev.'; \
 		sed -E -e 's/(==[^ +]+)\+[^ ]+/\1/' -e '/^(nvidia-|cuda-|triton==)/d' .venv/pins.txt; } > requirements.txt

@@ -22,7 +22,13 @@ _FRAMES = (
     "My family got tired of {}",
     "Someone really should look into {}",
 )
-_FAULTS = ("the broken heating", "the leaking ceiling", "the faulty wiring", "the blocked drains", "the damp walls")
+_FAULTS = (
+    "the broken heating",
+    "the leaking ceiling",
+    "the faulty wiring",
+    "the blocked drains",
+    "the damp walls",
+)
 COMPLAINTS = tuple(frame.format(fault) for frame, fault in product(_FRAMES, _FAULTS))
 
 _MORE_FRAMES = (
@@ -37,7 +43,10 @@ _MORE_FRAMES = (
     "Shame about {}",
 )
 _STATES = "broken leaking faulty crumbling rusty neglected mouldy cracked rotting ruined decrepit damaged"
-_PARTS = "radiators pipes ceilings windows floorboards toilets stairs gutters sinks vents tiles doors roof plumbing"
+_PARTS = (
+    "radiators pipes ceilings windows floorboards toilets "
+    "stairs gutters sinks vents tiles doors roof plumbing"
+)
 _PLACES = ("", " upstairs", " in the hallway", " near the entrance", " all over the building", " at the back")
 # The same complaint in about 16,000 wordings, so that almost none is seen twice.
 PARAPHRASES = tuple(
