@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from causal_tasks.effects.opinions import Opinion
+
 Status = Literal["pass", "warn", "fail"]
 
 
@@ -168,6 +170,7 @@ class Effect:
     cohort: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     explanation: Explanation | None = None
+    opinions: dict[str, Opinion] = field(default_factory=dict)
 
     @property
     def baseline(self) -> float | None:

@@ -2,10 +2,13 @@
 
 import pandas as pd
 
+from causal_tasks.cohorts.cohort import Cohort
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
 from causal_tasks.effects.results import Effect
 from causal_tasks.effects.verdict import with_verdicts
+from causal_tasks.models.fit import Fit
 from causal_tasks.stages.fitting import effect_of
+from causal_tasks.stages.opinions import opinions_of, with_opinions
 from causal_tasks.stages.pretrained import read_texts
 from causal_tasks.store import Store
 from causal_tasks.study import Study
@@ -14,6 +17,10 @@ from causal_tasks.study import Study
 def table_effect(frame: pd.DataFrame, roles: Roles, study: Study, store: Store) -> Effect:
     draft, corpus = draft_from_table(frame, roles)
     tone, vectors = read_texts(store, study, corpus.texts)
+
+    def further(effect: Effect, cohort: Cohort, fitted: Fit) -> Effect:
+        return with_opinions(effect, opinions_of(cohort, fitted.predictions, study, corpus.texts, tone))
+
     return with_verdicts(
-        [effect_of(draft.blank(roles.treatment), draft, study, corpus.texts, tone, vectors)]
+        [effect_of(draft.blank(roles.treatment), draft, study, corpus.texts, tone, vectors, further)]
     )[0]

@@ -9,6 +9,7 @@ from causal_tasks.effects.results import Effect
 from causal_tasks.effects.summary import summarise
 from causal_tasks.stages.cohort import cohort, load_cohort
 from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.opinions import opinions, with_opinions
 from causal_tasks.stages.refit import refit
 from causal_tasks.stages.train import train
 
@@ -34,6 +35,7 @@ def estimate(job: Job, aspect: str) -> Artifact:
         if effect.status == "ok":
             effect = EFFECT.validate_python(effect.to_dict() | refits.summary)
             effect = replace(effect, checks=effect.checks + comparison_checks(effect))
+            effect = with_opinions(effect, opinions(job, aspect))
         return Output(effect.to_dict())
 
     return job.stored("estimate", [trained.key, refits.key], compute)

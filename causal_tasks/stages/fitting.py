@@ -1,12 +1,13 @@
 """Fitting a cohort with the study's model: the path that stages, refits and `effect` share."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from causal_tasks.cohorts.cohort import Draft, finish
+from causal_tasks.cohorts.cohort import Cohort, Draft, finish
 from causal_tasks.cohorts.evidence import Vectors, sample_of
 from causal_tasks.effects.results import Effect
 from causal_tasks.effects.summary import summarise
@@ -32,15 +33,22 @@ def fit_study(study: Study, sample: Sample, keep: tuple[Job, str] | None = None)
 
 
 def effect_of(
-    blank: Effect, draft: Draft, study: Study, texts: pd.DataFrame, tone: np.ndarray, vectors: Vectors | None
+    blank: Effect,
+    draft: Draft,
+    study: Study,
+    texts: pd.DataFrame,
+    tone: np.ndarray,
+    vectors: Vectors | None,
+    further: Callable[[Effect, Cohort, Fit], Effect] | None = None,
 ) -> Effect:
-    """From a draft to its effect, with nothing stored."""
+    """From a draft to its effect, with nothing stored. `further` adds to one that could be estimated."""
     try:
         cohort = finish(draft, study.seed)
     except NotEstimable as reason:
         return replace(blank, reason=str(reason))
     fitted = fit_study(study, sample_of(cohort, texts, tone, vectors if study.model != "words" else None))
     noted = replace(blank, notes=cohort.notes)
-    return summarise(
+    effect = summarise(
         noted, fitted.predictions, fitted.traits, cohort.segments, fitted.summary, study.headline
     )
+    return further(effect, cohort, fitted) if further and effect.status == "ok" else effect

@@ -175,6 +175,8 @@ def _points(effect: Effect) -> Iterator[Point]:
     figures |= {f"checks/{safe_name(each.name)}": SEVERITIES.index(each.status) for each in effect.checks}
     for name, found in effect.estimators.items():
         figures |= {f"estimators/{safe_name(name)}/{part}": value for part, value in asdict(found).items()}
+    for name, opinion in effect.opinions.items():
+        figures |= {f"opinions/{name}/{part}": value for part, value in opinion.figures().items()}
     yield from ((name, value, 0) for name, value in figures.items())
     for name, calibration in effect.calibration.items():
         yield f"calibration/{name}", calibration.expected_error, 0

@@ -1,0 +1,1 @@
+"""Would another method agree? Two lassos and text matching, beside the headline."""

@@ -1,0 +1,102 @@
+"""Each method beside the headline fit's like average, and the check that they agree."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import fields, replace
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from causal_tasks.effects import estimators
+from causal_tasks.effects.checks import worded
+from causal_tasks.effects.estimators import Predictions
+from causal_tasks.effects.opinions import Opinion
+from causal_tasks.effects.results import Check, Estimate, Status
+from causal_tasks.errors import NotEstimable
+from causal_tasks.models.data import Sample
+from causal_tasks.opinions.features import Features
+from causal_tasks.opinions.lassos import double_selection, outcome_adaptive
+from causal_tasks.opinions.matching import match_texts
+
+# Above the usual two, because the widest of three gaps is judged.
+NOISE_ERRORS = 2.5
+LARGE_SHARE = 0.25
+MIN_ARM = 30
+
+
+def second_opinions(sample: Sample, fit: Predictions, seed: int = 0) -> dict[str, Opinion]:
+    """`fit` holds the headline's predictions for the units of `sample`. No method learns from them."""
+    features = Features.of(sample)
+
+    def selection() -> Opinion:
+        found, selected = double_selection(features, fit)
+        return replace(_beside("overlap_weighted", found, fit), selected=selected)
+
+    def adaptive() -> Opinion:
+        found, selected = outcome_adaptive(features, sample, fit)
+        return replace(_beside("ate", found, fit), selected=selected)
+
+    def matching() -> Opinion:
+        made = match_texts(features, sample, fit, seed)
+        opinion = _beside("att", made.found, among(fit, made.matched))
+        share = float(made.matched[fit.treatment == 1].mean())
+        return replace(opinion, matched_share=share, balance=made.balance, pairs=made.pairs)
+
+    def asked(estimand: str, method: Callable[[], Opinion]) -> Opinion:
+        if not features.names:
+            return Opinion(estimand, "There are no words or covariates to adjust for.")
+        if min(fit.treatment.sum(), (1 - fit.treatment).sum()) < MIN_ARM:
+            return Opinion(estimand, f"One group has fewer than {MIN_ARM} of the units that were drawn.")
+        try:
+            return method()
+        except NotEstimable as reason:
+            return Opinion(estimand, str(reason))
+        except (ValueError, FloatingPointError) as error:
+            return Opinion(estimand, f"It could not be fitted to these units: {error}")
+
+    with threadpool_limits(1), warnings.catch_warnings(), np.errstate(divide="raise", invalid="raise"):
+        # Words that always go together make the lasso drop one, and topics need only be rough.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return {
+            "double_selection": asked("overlap_weighted", selection),
+            "outcome_adaptive_lasso": asked("ate", adaptive),
+            "text_matching": asked("att", matching),
+        }
+
+
+def among(fit: Predictions, units: np.ndarray) -> Predictions:
+    return Predictions(*(getattr(fit, each.name)[units] for each in fields(fit)))
+
+
+def _beside(estimand: str, found: Estimate, fit: Predictions) -> Opinion:
+    averages = {"overlap_weighted": estimators.overlap_weighted, "ate": estimators.aipw}
+    like = averages.get(estimand, estimators.att)(fit)
+    figures = (found.estimate, found.std_error, found.ci_low, found.ci_high, like.estimate, like.std_error)
+    if not np.isfinite(np.array(figures, dtype=float)).all():
+        raise NotEstimable("What it adjusts for leaves nothing to compare.")
+    return Opinion(estimand, None, len(fit.outcome), *figures)
+
+
+def agreement_checks(opinions: dict[str, Opinion]) -> list[Check]:
+    """One check, worded for the method that disagrees most. There is none if no method has an estimate."""
+    judged: list[tuple[int, float, str]] = []
+    for name, each in opinions.items():
+        if each.estimate is None or each.headline is None:
+            continue
+        error, other_error = each.std_error or 0, each.headline_std_error or 0
+        gap = abs(each.estimate - each.headline)
+        real = gap > max(NOISE_ERRORS * np.hypot(error, other_error), LARGE_SHARE * abs(each.headline))
+        clear = abs(each.estimate) > NOISE_ERRORS * error and abs(each.headline) > NOISE_ERRORS * other_error
+        severity = 2 if clear and each.estimate * each.headline < 0 else int(real)
+        finding = (
+            f"Of the other methods, {name.replace('_', ' ')} disagrees most: it gives {each.estimate:+.2f} "
+            f"where the headline fit gives {each.headline:+.2f} for the same average."
+        )
+        judged.append((severity, gap, finding))
+    if not judged:
+        return []
+    severity, _, finding = max(judged)
+    statuses: tuple[Status, ...] = ("pass", "warn", "fail")
+    advice = "That is more than noise, so the figure depends on the method. See what each adjusted for."
+    return [worded("second_opinions", statuses[severity], finding, advice)]

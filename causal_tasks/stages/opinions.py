@@ -1,0 +1,58 @@
+"""Stage: what other methods make of one aspect's cohort."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from causal_tasks.cohorts.cohort import Cohort
+from causal_tasks.cohorts.evidence import sample_of
+from causal_tasks.effects.estimators import Predictions
+from causal_tasks.effects.opinions import Opinion
+from causal_tasks.effects.results import Effect
+from causal_tasks.stages.cohort import load_cohort
+from causal_tasks.stages.job import Job, Output
+from causal_tasks.stages.label import label
+from causal_tasks.stages.split import split
+from causal_tasks.stages.train import train
+from causal_tasks.study import Study
+
+MAX_UNITS = 15_000
+OPINIONS = TypeAdapter(dict[str, Opinion])
+
+
+def opinions(job: Job, aspect: str) -> dict[str, Opinion]:
+    """For an aspect whose effect could be estimated."""
+    trained = train(job, aspect)
+
+    def compute() -> Output:
+        texts, tone = split(job).table("texts.parquet"), label(job).arrays("clauses.safetensors")["tone"]
+        predictions = trained.table("predictions.parquet")
+        found = opinions_of(load_cohort(job, aspect), predictions, job.study, texts, tone)
+        return Output({name: asdict(each) for name, each in found.items()})
+
+    stored = job.stored("opinions", [trained.key, job.study.headline], compute)
+    return OPINIONS.validate_python(stored.summary)
+
+
+def opinions_of(
+    cohort: Cohort, predictions: pd.DataFrame, study: Study, texts: pd.DataFrame, tone: np.ndarray
+) -> dict[str, Opinion]:
+    """On up to MAX_UNITS units, drawn at random. Nothing is stored."""
+    from causal_tasks.opinions.agreement import among, second_opinions
+
+    drawn = np.random.default_rng(study.seed).permutation(len(cohort.units)) < MAX_UNITS
+    members = cohort.members[drawn[cohort.members["position"].to_numpy(int)]]
+    members = members.assign(position=(np.cumsum(drawn) - 1)[members["position"].to_numpy(int)])
+    units, covariates = (table[drawn].reset_index(drop=True) for table in (cohort.units, cohort.covariates))
+    sample = sample_of(
+        replace(cohort, units=units, covariates=covariates, members=members), texts, tone, None
+    )
+    return second_opinions(sample, among(Predictions.of(predictions, study.headline), drawn), study.seed)
+
+
+def with_opinions(effect: Effect, found: dict[str, Opinion]) -> Effect:
+    from causal_tasks.opinions.agreement import agreement_checks
+
+    return replace(effect, opinions=found, checks=effect.checks + agreement_checks(found))
