@@ -40,6 +40,8 @@ def effect(given: Namespace) -> Printed:
     for part in found.segments:
         figures = part.reason or f"{part.estimate:+.3g} ({part.ci_low:+.3g} to {part.ci_high:+.3g})"
         lines.append(printable(f"{part.column} = {part.value}: {figures}"))
+    if varied := found.heterogeneity:
+        lines += map(printable, filter(None, [varied.sentence, varied.reason]))
     return found.to_dict(), "\n".join(lines)
 
 

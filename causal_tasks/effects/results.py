@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from causal_tasks.effects.opinions import Opinion
+from causal_tasks.effects.variation import EntityStakes, Heterogeneity
 
 Status = Literal["pass", "warn", "fail"]
 
@@ -93,6 +94,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Segment:
+    """The simultaneous interval holds for all segments at once. `p_adjusted` tests it against the average."""
+
     column: str
     value: str
     units: int
@@ -100,6 +103,10 @@ class Segment:
     ci_low: float | None = None
     ci_high: float | None = None
     reason: str | None = None
+    std_error: float | None = None
+    simultaneous_low: float | None = None
+    simultaneous_high: float | None = None
+    p_adjusted: float | None = None
 
 
 @dataclass(frozen=True)
@@ -170,6 +177,7 @@ class Effect:
     cohort: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     explanation: Explanation | None = None
+    heterogeneity: Heterogeneity | None = None
     opinions: dict[str, Opinion] = field(default_factory=dict)
 
     @property
@@ -205,6 +213,7 @@ class Analysis:
     report: str | None = None
     encoded: int = 0
     unit: str = "stars"
+    entities: list[EntityStakes] = field(default_factory=list)
 
     def effect(self, aspect: str) -> Effect:
         return {effect.aspect: effect for effect in self.effects}[aspect]

@@ -4,8 +4,13 @@ import csv
 import io
 import json
 import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from causal_tasks.effects.results import Analysis
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 FIGURES = (
@@ -27,17 +32,28 @@ _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def effects_csv(analysis: Analysis) -> str:
-    """A row for each aspect. Text that a spreadsheet would run gets a leading apostrophe."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow([*COLUMNS, "verdict", "study", "snapshot"])
-    for effect in analysis.effects:
-        cells = [
+    """A row for each aspect."""
+    rows = (
+        [
             *(getattr(effect, column) for column in COLUMNS),
             effect.verdict and effect.verdict.level,
             analysis.study,
             analysis.snapshot,
         ]
+        for effect in analysis.effects
+    )
+    return _csv([[*COLUMNS, "verdict", "study", "snapshot"], *rows])
+
+
+def table_csv(table: "pd.DataFrame") -> str:
+    return _csv([table.columns, *table.itertuples(index=False)])
+
+
+def _csv(rows: Iterable[Iterable[Any]]) -> str:
+    """Text that a spreadsheet would run gets a leading apostrophe."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for cells in rows:
         writer.writerow(_FORMULA_START.sub(r"\1'", cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()
 

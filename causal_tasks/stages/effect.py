@@ -1,5 +1,7 @@
 """One effect from a user's own table. Only what pretrained models say of its text is stored."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from causal_tasks.cohorts.cohort import Cohort
@@ -10,6 +12,7 @@ from causal_tasks.models.fit import Fit
 from causal_tasks.stages.fitting import effect_of
 from causal_tasks.stages.opinions import opinions_of, with_opinions
 from causal_tasks.stages.pretrained import read_texts
+from causal_tasks.stages.whom import heterogeneity_of
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 
@@ -19,6 +22,7 @@ def table_effect(frame: pd.DataFrame, roles: Roles, study: Study, store: Store) 
     tone, vectors = read_texts(store, study, corpus.texts)
 
     def further(effect: Effect, cohort: Cohort, fitted: Fit) -> Effect:
+        effect = replace(effect, heterogeneity=heterogeneity_of(study, cohort, fitted.predictions))
         return with_opinions(effect, opinions_of(cohort, fitted.predictions, study, corpus.texts, tone))
 
     return with_verdicts(

@@ -12,6 +12,7 @@ from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.opinions import opinions, with_opinions
 from causal_tasks.stages.refit import refit
 from causal_tasks.stages.train import train
+from causal_tasks.stages.whom import whom
 
 EFFECT = TypeAdapter(Effect)
 
@@ -29,13 +30,14 @@ def headline(job: Job, aspect: str) -> Effect:
 def estimate(job: Job, aspect: str) -> Artifact:
     """Its summary is the Effect."""
     trained, refits = train(job, aspect), refit(job, aspect)
+    varied = whom(job, aspect)
 
     def compute() -> Output:
         effect = headline(job, aspect)
         if effect.status == "ok":
-            effect = EFFECT.validate_python(effect.to_dict() | refits.summary)
+            effect = EFFECT.validate_python(effect.to_dict() | refits.summary | varied.summary)
             effect = replace(effect, checks=effect.checks + comparison_checks(effect))
             effect = with_opinions(effect, opinions(job, aspect))
         return Output(effect.to_dict())
 
-    return job.stored("estimate", [trained.key, refits.key], compute)
+    return job.stored("estimate", [trained.key, refits.key, varied.key], compute)

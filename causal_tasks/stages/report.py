@@ -9,7 +9,8 @@ from causal_tasks.cohorts.designs import DESIGNS
 from causal_tasks.effects.results import Analysis
 from causal_tasks.effects.summary import ranked
 from causal_tasks.effects.verdict import with_verdicts
-from causal_tasks.report.exports import effects_csv, effects_json
+from causal_tasks.heterogeneity.entities import leading
+from causal_tasks.report.exports import effects_csv, effects_json, table_csv
 from causal_tasks.report.page import render_page
 from causal_tasks.stages.audited import latest_audit
 from causal_tasks.stages.estimate import EFFECT, estimate
@@ -18,9 +19,10 @@ from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.label import aspects_of, chosen_pack, settings_of
 from causal_tasks.stages.snapshots import read_manifest
 from causal_tasks.stages.split import split
+from causal_tasks.stages.whom import stakes_by_entity
 from causal_tasks.text.sentiment import LEXICON
 
-FILES = ("report.html", "effects.csv", "effects.json")
+FILES = ("report.html", "effects.csv", "effects.json", "entities.csv")
 
 
 def report(job: Job) -> Artifact:
@@ -37,6 +39,7 @@ def report(job: Job) -> Artifact:
 
     def compute() -> Output:
         effects = [EFFECT.validate_python(effect.summary | words.summary) for effect, words in parts]
+        stakes = stakes_by_entity(job, effects)
         analysis = Analysis(
             study=study.name,
             snapshot=job.snapshot.id,
@@ -50,8 +53,9 @@ def report(job: Job) -> Artifact:
             settings=settings,
             notes=_notes(job),
             unit="standard deviations" if study.standardise else "stars",
+            entities=leading(stakes),
         )
-        texts = (render_page(analysis), effects_csv(analysis), effects_json(analysis))
+        texts = (render_page(analysis), effects_csv(analysis), effects_json(analysis), table_csv(stakes))
         return Output(
             analysis.to_dict(), {name: text.encode() for name, text in zip(FILES, texts, strict=True)}
         )

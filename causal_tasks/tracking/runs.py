@@ -177,6 +177,7 @@ def _points(effect: Effect) -> Iterator[Point]:
         figures |= {f"estimators/{safe_name(name)}/{part}": value for part, value in asdict(found).items()}
     for name, opinion in effect.opinions.items():
         figures |= {f"opinions/{name}/{part}": value for part, value in opinion.figures().items()}
+    figures |= effect.heterogeneity.metrics() if effect.heterogeneity else {}
     yield from ((name, value, 0) for name, value in figures.items())
     for name, calibration in effect.calibration.items():
         yield f"calibration/{name}", calibration.expected_error, 0
