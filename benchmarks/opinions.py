@@ -1,6 +1,7 @@
 """Second opinions on pension savings, on planted confounding, and on simulated schools."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -65,8 +66,12 @@ def planted(draws: int, home: str) -> None:
         ).opinions
         effect = estimate_effect(with_topical_bias(seed), "t", "y", text="text", model="words", home=home)
         matching = effect.opinions["text_matching"]
+        assert matching.estimate is not None
+        assert effect.naive is not None
         row = {"share of bias removed": 1 - abs(matching.estimate - TRUTH) / abs(effect.naive - TRUTH)}
         for name, each in (lassos | {"text_matching": matching}).items():
+            assert each.ci_low is not None
+            assert each.ci_high is not None
             row[f"{name} covers"] = each.ci_low <= TRUTH <= each.ci_high
             if each.selected:
                 row[f"{name} keeps the instrument"] = "instrument" in each.selected
@@ -82,7 +87,7 @@ def schools(draws: int, home: str) -> None:
         job = open_job(study, open_store(home), simulation.reviews)
         for aspect, truth in simulation.truth.items():
             if (effect := headline(job, aspect)).status == "ok":
-                found, seconds = timed(lambda job=job, aspect=aspect: opinions(job, aspect))
+                found, seconds = timed(partial(opinions, job, aspect))
                 show(effect := with_opinions(effect, found))
                 statuses[status := effect.checks[-1].status] += 1
                 print(f"  truth {truth:.2f}, {status}, {seconds:.1f} s")
