@@ -5,12 +5,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from causal_tasks.api import analyze, estimate_effect
+    from causal_tasks.api import analyze, discover, estimate_effect
     from causal_tasks.effects.results import Analysis, Effect
     from causal_tasks.errors import InputError
 
 __version__ = "0.1.0"
-__all__ = ["Analysis", "Effect", "InputError", "analyze", "estimate_effect"]
+__all__ = ["Analysis", "Effect", "InputError", "analyze", "discover", "estimate_effect"]
 
 # These libraries report usage unless told otherwise before they are imported.
 os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
@@ -21,6 +21,7 @@ os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 _HOMES = {
     "analyze": "api",
+    "discover": "api",
     "estimate_effect": "api",
     "Analysis": "effects.results",
     "Effect": "effects.results",

@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 
 from causal_tasks.cohorts.from_table import Roles
+from causal_tasks.effects.discoveries import Discovery
 from causal_tasks.effects.results import Analysis, Effect
 from causal_tasks.errors import InputError
 from causal_tasks.store import DEFAULT_HOME, open_store
-from causal_tasks.study import build_study
+from causal_tasks.study import Study, build_study
 
 
 def analyze(
@@ -25,13 +26,28 @@ def analyze(
     """
     from causal_tasks.stages.run import run
 
+    return run(_study_of(frame, settings), open_store(home), frame, accept=accept)
+
+
+def discover(frame: pd.DataFrame, *, home: str | Path = DEFAULT_HOME, **settings: Any) -> Discovery:
+    """Aspects that the study lacks, topic shares and narratives, as `whystars discover` gives them.
+
+    `settings` are as for `analyze`. Raises InputError for bad input.
+    """
+    from causal_tasks.stages.discover import discover, discovery_of
+    from causal_tasks.stages.run import open_job
+
+    return discovery_of(discover(open_job(_study_of(frame, settings), open_store(home), frame), asked=True))
+
+
+def _study_of(frame: pd.DataFrame, settings: dict[str, Any]) -> Study:
     _require_frame(frame)
     given = {key: value for key, value in settings.items() if value is not None}
     if "name" not in given:
         given["name"] = (
             f"frame-{int(pd.util.hash_pandas_object(frame.astype('str'), index=False).sum()) % 16**8:08x}"
         )
-    return run(build_study(given), open_store(home), frame, accept=accept)
+    return build_study(given)
 
 
 def estimate_effect(

@@ -106,6 +106,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     audit.add_argument("--draws", type=_count, default=10, help="of each planting (default: %(default)s)")
 
+    with_study(command("discover", "discover:discover", "Propose aspects that the study lacks"))
+
     with_study(command("snapshots", "snapshots:snapshots", "List a study's snapshots"), past=False)
 
     compare = command("compare", "compare:compare", "Set snapshots or models side by side")

@@ -20,6 +20,7 @@ from causal_tasks.web_sources import AnySource
 Design = Literal["review", "entity", "history"]
 Model = Literal["frozen", "finetuned", "words"]
 Contrast = Literal["mention", "polarity"]
+Split = Literal["entities", "reviews"]
 Settings = TypeVar("Settings", bound=Section)
 
 PACKS = PACKAGE / "text" / "packs"
@@ -27,16 +28,47 @@ MAX_STUDY_BYTES = 1_000_000
 MAX_ASPECTS = 200
 
 
+class Narrative(Section):
+    """Who did what to whom. Each role lists alternatives, and an empty one matches anything."""
+
+    agent: Names = ()
+    verb: Names
+    patient: Names = ()
+    negated: bool = False
+
+    @model_validator(mode="after")
+    def _has_words(self) -> Self:
+        if not self.verb or not all(re.match(r"\w", verb) for verb in self.verb):
+            raise ValueError("a narrative needs a verb. Add one, as in `verb: forget`")
+        if long := [word for word in self.agent + self.patient if not word.isalpha()]:
+            raise ValueError(f"'{long[0]}' is not one word. Give the noun alone, as `desk` for 'front desk'")
+        return self
+
+
 class Aspect(Section):
+    """`discovered` names the split that it was found on, whose explored part its cohort leaves out."""
+
     name: str = Field(min_length=1, max_length=200)
     contrast: Contrast = "polarity"
     keywords: Names = ()
     by_meaning: bool = True
     column: str | None = None
+    narrative: Narrative | None = None
+    discovered: Split | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _narratives_are_mentions(cls, given: Any) -> Any:
+        return (
+            {"contrast": "mention", **given} if isinstance(given, dict) and given.get("narrative") else given
+        )
 
     @model_validator(mode="after")
     def _can_be_found(self) -> Self:
-        if not (self.keywords or self.column) or not all(re.search(r"\w", word) for word in self.keywords):
+        if self.narrative:
+            if self.keywords or self.column or self.contrast != "mention":
+                raise ValueError(f"'{self.name}' is a narrative. Remove its keywords, column and contrast")
+        elif not (self.keywords or self.column) or not all(re.search(r"\w", word) for word in self.keywords):
             raise ValueError(
                 f"'{self.name}' needs keywords, each with a letter or a digit, or a label column"
             )

@@ -9,6 +9,7 @@ from causal_tasks.cohorts import protocol
 from causal_tasks.cohorts.adjustment import field_values, other_aspects
 from causal_tasks.cohorts.cohort import Draft
 from causal_tasks.cohorts.designs import DESIGNS, MIN_WORDS, select_units
+from causal_tasks.cohorts.exploration import explored
 from causal_tasks.cohorts.remainder import trim_controls
 from causal_tasks.study import Study
 from causal_tasks.text.labelled import Labelled
@@ -18,9 +19,14 @@ def draft_cohort(data: Labelled, index: int, study: Study, others_only: bool = F
     """`study.window` must have its dates. `others_only` takes the mentioners' ratings out of the outcome."""
     polar = data.aspects[index].contrast == "polarity"
     within = protocol.in_window(data.reviews["date"], study.window)
+    split = data.aspects[index].discovered
+    usable = within & ~explored(data.reviews, split) if split else within
     selection = select_units(
-        study.design, data.aspects[index].contrast, data.reviews, data.labels_of(index), within, others_only
+        study.design, data.aspects[index].contrast, data.reviews, data.labels_of(index), usable, others_only
     )
+    if split:
+        first = selection.steps[0]
+        selection.steps[0] = replace(first, rule=f"{first.rule} outside the part that it was discovered on")
     units = selection.units.assign(key=data.reviews["key"].to_numpy()[selection.units["unit"]])
     treatment = units["treatment"].to_numpy()
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from causal_tasks.effects.discoveries import Narratives, Topics
 from causal_tasks.effects.opinions import Opinion
 from causal_tasks.effects.variation import EntityStakes, Heterogeneity
 
@@ -213,6 +214,8 @@ class Analysis:
     report: str | None = None
     encoded: int = 0
     unit: str = "stars"
+    topics: Topics | None = None
+    narratives: Narratives | None = None
     entities: list[EntityStakes] = field(default_factory=list)
 
     def effect(self, aspect: str) -> Effect:

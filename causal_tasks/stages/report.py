@@ -13,6 +13,7 @@ from causal_tasks.heterogeneity.entities import leading
 from causal_tasks.report.exports import effects_csv, effects_json, table_csv
 from causal_tasks.report.page import render_page
 from causal_tasks.stages.audited import latest_audit
+from causal_tasks.stages.discover import discover, discovery_of
 from causal_tasks.stages.estimate import EFFECT, estimate
 from causal_tasks.stages.explain import explain
 from causal_tasks.stages.job import Artifact, Job, Output
@@ -30,7 +31,9 @@ def report(job: Job) -> Artifact:
     study, aspects = job.study, aspects_of(job)
     parts = [(estimate(job, aspect.name), explain(job, aspect.name)) for aspect in aspects]
     settings, audit = settings_of(job), latest_audit(job)
+    discovered = discover(job)
     inputs = [
+        discovered.key,
         job.snapshot.id,
         settings,
         [part.key for pair in parts for part in pair],
@@ -40,6 +43,7 @@ def report(job: Job) -> Artifact:
     def compute() -> Output:
         effects = [EFFECT.validate_python(effect.summary | words.summary) for effect, words in parts]
         stakes = stakes_by_entity(job, effects)
+        found = discovery_of(discovered)
         analysis = Analysis(
             study=study.name,
             snapshot=job.snapshot.id,
@@ -53,6 +57,8 @@ def report(job: Job) -> Artifact:
             settings=settings,
             notes=_notes(job),
             unit="standard deviations" if study.standardise else "stars",
+            topics=found.topics,
+            narratives=found.narratives,
             entities=leading(stakes),
         )
         texts = (render_page(analysis), effects_csv(analysis), effects_json(analysis), table_csv(stakes))

@@ -31,7 +31,7 @@ def with_keywords(aspect: Aspect) -> Aspect:
 
     They find the text that has to leave X.
     """
-    if aspect.keywords:
+    if aspect.keywords or aspect.narrative:
         return aspect
     namesakes = (
         each for name in pack_names() for each in load_pack(name) if each.name == aspect.name.lower()

@@ -10,6 +10,7 @@ from sklearn.linear_model import Ridge
 from causal_tasks.study import Aspect
 from causal_tasks.text.distil import apply_linear
 from causal_tasks.text.mentions import find_keywords, stem_texts
+from causal_tasks.text.triples import find_narrative
 
 MIN_EXAMPLES = 30
 MAX_EXAMPLES = 60_000
@@ -40,6 +41,9 @@ def find_topics(texts: pd.DataFrame, vectors: np.ndarray | None, aspects: Sequen
     stems = stem_texts(texts["text"])
     found = find_keywords(stems, aspects)
     denied = found & ~find_keywords(stems, aspects, affirmed=True)
+    for place, each in enumerate(aspects):
+        if each.narrative:
+            found[:, place] = find_narrative(texts["text"], stems, each.narrative)
     nearness = np.full(found.shape, np.nan, dtype=np.float32)
     if vectors is None:
         return Topics(found, denied, nearness)
@@ -48,7 +52,7 @@ def find_topics(texts: pd.DataFrame, vectors: np.ndarray | None, aspects: Sequen
     taught = [
         place
         for place, each in enumerate(aspects)
-        if each.by_meaning and found[sample, place].sum() >= MIN_EXAMPLES
+        if each.by_meaning and not each.narrative and found[sample, place].sum() >= MIN_EXAMPLES
     ]
     part = texts["key"].to_numpy() % PARTS
     for own in range(PARTS if taught else 0):

@@ -116,6 +116,10 @@ class _Log:
         points: list[Point] = [(f"reviews_{name}", count, 0) for name, count in self.analysis.reviews.items()]
         for effect in self.analysis.effects:
             points += [(f"{safe_name(effect.aspect)}/{name}", getattr(effect, name), 0) for name in HEADLINE]
+        for each in self.analysis.topics.proposals if self.analysis.topics else ():
+            points.append((f"proposals/{safe_name(each.name)}/coverage", each.coverage, 0))
+        for story in self.analysis.narratives.stories if self.analysis.narratives else ():
+            points.append((f"narratives/{safe_name(story.sentence)}/reviews", story.reviews, 0))
         self._record(run, self.analysis.settings, points)
         with tempfile.TemporaryDirectory() as scratch:
             for name, path in files.items():

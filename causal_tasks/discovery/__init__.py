@@ -1,0 +1,1 @@
+"""What a study does not ask about: unlisted topics, their shares, and narratives."""

@@ -1,0 +1,97 @@
+"""Discovery from end to end: find on the explored part of the reviews, and measure on the rest."""
+
+import textwrap
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from causal_tasks.cohorts.exploration import explored, split_for
+from causal_tasks.discovery.proposals import propose, unused_name
+from causal_tasks.discovery.sample import draw_sample
+from causal_tasks.discovery.shares import break_down, periods
+from causal_tasks.discovery.stories import MIN_REVIEWS, count_stories
+from causal_tasks.effects.discoveries import Breakdown, Narratives, Topics
+from causal_tasks.study import Aspect, Study
+from causal_tasks.text.corpus import Corpus
+from causal_tasks.text.mentions import find_keywords, stem_texts
+from causal_tasks.text.triples import parse_triples, parser_missing
+
+EXPLORED_CLAUSES = 80_000
+MEASURED_CLAUSES = 300_000
+
+
+def topic_model_missing() -> str | None:
+    return None if find_spec("topica") else "Topics need topica. Run `pip install 'whystars[topics]'`."
+
+
+def find_proposals(reviews: pd.DataFrame, corpus: Corpus, study: Study) -> Topics:
+    """`study.aspects` must be spelt out, with their keywords."""
+    if reason := topic_model_missing():
+        return Topics(reason=reason)
+    split = split_for(reviews)
+    part = explored(reviews, split)
+    sample = draw_sample(reviews, corpus, part, EXPLORED_CLAUSES, study.seed)
+    proposals = propose(sample, study.aspects, study.seed) if len(sample.reviews) else []
+    entries = [
+        {"name": each.name, "contrast": each.contrast, "keywords": each.keywords, "discovered": split}
+        for each in proposals
+    ]
+    topics = [*(each for each in study.aspects if each.keywords), *map(Aspect.model_validate, entries)]
+    rest = draw_sample(reviews, corpus, ~part, MEASURED_CLAUSES, study.seed)
+    breakdowns: list[Breakdown] = []
+    if topics and len(rest.reviews):
+        holds = rest.any_clause(find_keywords(stem_texts(rest.texts), topics))
+        mentions = pd.DataFrame(holds, columns=[topic.name for topic in topics])
+        cluster = np.arange(len(mentions))
+        if split == "entities":
+            entity = pd.factorize(rest.reviews["entity"])[0]
+            cluster = np.where(entity < 0, len(cluster) + cluster, entity)
+        columns = [(name, rest.reviews[f"field:{name}"]) for name in dict.fromkeys(study.segments)]
+        if rest.reviews["date"].notna().any():
+            columns.append(("period", periods(rest.reviews["date"])))
+        breakdowns = [break_down(name, values, mentions, cluster) for name, values in columns]
+    none = f"No unlisted topic recurs in the {len(sample.reviews):,} reviews that were explored."
+    return Topics(
+        proposals,
+        _as_yaml(entries),
+        breakdowns,
+        len(sample.reviews),
+        len(rest.reviews),
+        None if proposals else none,
+    )
+
+
+def find_narratives(reviews: pd.DataFrame, corpus: Corpus, study: Study, clauses: int) -> Narratives:
+    if reason := parser_missing():
+        return Narratives(reason=reason)
+    split = split_for(reviews)
+    sample = draw_sample(reviews, corpus, explored(reviews, split), clauses, study.seed)
+    rating = sample.reviews["rating"].to_numpy(float)
+    stories = count_stories(parse_triples(sample.texts.tolist()), sample.review, rating)
+    entries = [
+        {
+            "name": unused_name(each.sentence, {aspect.name for aspect in study.aspects}),
+            "narrative": {
+                "agent": each.agent,
+                "verb": each.verb,
+                "patient": each.patient,
+                "negated": each.negated,
+            },
+            "discovered": split,
+        }
+        for each in stories
+    ]
+    none = f"No narrative recurs in {MIN_REVIEWS} of the {len(rating):,} reviews that were parsed."
+    return Narratives(stories, _as_yaml(entries), len(sample.texts), len(rating), None if stories else none)
+
+
+def _as_yaml(entries: Sequence[dict[str, Any]]) -> str:
+    """Indented to go under `aspects:` as `whystars init` writes it."""
+    text = yaml.safe_dump(
+        list(entries), sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
+    )
+    return textwrap.indent(text, "  ") if entries else ""

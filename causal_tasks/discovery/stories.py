@@ -1,0 +1,57 @@
+"""Triples clustered into narratives, and counted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from causal_tasks.discovery.words import MAX_NOUNS, MIN_USES, associations, cluster_rows
+from causal_tasks.effects.discoveries import Story
+from causal_tasks.text.triples import PRONOUNS, SOMEONE, Triple
+
+MIN_REVIEWS = 3
+MAX_STORIES = 20
+MAX_DISTANCE = 0.4
+_ROLES = ["agent", "patient"]
+_UNNAMED = ["", SOMEONE, *PRONOUNS.values()]
+_STATES = ["be", "have"]
+
+
+def count_stories(triples: Sequence[Sequence[Triple]], review: np.ndarray, rating: np.ndarray) -> list[Story]:
+    """`triples` and `review` are by clause, and `rating` by review. A review counts once for a story."""
+    rows = [(*triple, own) for own, found in zip(review, triples, strict=True) for triple in found]
+    told = pd.DataFrame(rows, columns=[*Triple._fields, "review"])
+    # Something must be acted on, and some party must be more than a pronoun.
+    told = told[
+        (told["patient"] != "") & ~told[_ROLES].isin(_UNNAMED).all(axis=1) & ~told["verb"].isin(_STATES)
+    ]
+    if told.empty:
+        return []
+    head = _heads(told)
+    groups = told.groupby([told["agent"].map(head), "verb", told["patient"].map(head), "negated"])
+    counts = groups["review"].nunique()
+    stories = []
+    for key, count in counts[counts >= MIN_REVIEWS].nlargest(MAX_STORIES).items():
+        own, (_, verb, _, negated) = groups.get_group(key), key
+        agent, patient = ([word for word in own[role].value_counts().index if word] for role in _ROLES)
+        sentence = ", ".join(
+            [agent[0] if agent else "(anyone)", f"not {verb}" if negated else verb, patient[0]]
+        )
+        mean = float(rating[own["review"].unique()].mean())
+        stories.append(Story(sentence, agent, verb, patient, bool(negated), int(count), mean))
+    return stories
+
+
+def _heads(told: pd.DataFrame) -> dict[str, str]:
+    """Each word's cluster, named by its commonest word. Words join if they do and undergo the same things."""
+    uses = told.melt("verb", _ROLES, "role", "word")
+    counts = uses["word"].value_counts()
+    head = {word: word for word in counts.index}
+    words = counts[(counts >= MIN_USES) & ~counts.index.isin(_UNNAMED)].index[:MAX_NOUNS]
+    if len(words) > 1:
+        table = (
+            uses.groupby(["word", "role", "verb"]).size().loc[words].unstack(["role", "verb"], fill_value=0)
+        )
+        labels = cluster_rows(associations(table.loc[words].to_numpy()), MAX_DISTANCE)
+        head |= pd.Series(words, words).groupby(labels).transform("first").to_dict()
+    return head

@@ -1,0 +1,47 @@
+"""A structural topic model (Roberts, Stewart and Tingley) of clauses, fitted by topica."""
+
+import numpy as np
+import pandas as pd
+
+from causal_tasks.text.mentions import Stems
+
+MAX_DOCUMENTS = 12_000
+ITERATIONS = 10
+STRAY_WEIGHT = 0.002
+MAX_KEYWORDS = 12
+# A keyword's uses must fall mostly in its topic, so no two topics share one.
+MIN_EXCLUSIVITY = 0.5
+
+
+def topic_keywords(
+    stems: Stems, groups: list[np.ndarray], prevalence: np.ndarray, seed: int
+) -> list[list[str]]:
+    """Each topic's words, likeliest first. `prevalence` is (texts, covariates).
+
+    Each group of word ids starts a topic. Clauses are so short that random and spectral starts leave
+    topics mixed or duplicated.
+    """
+    import topica
+
+    if len(groups) < 2:
+        return [list(stems.spellings[group[:MAX_KEYWORDS]]) for group in groups]
+    used = np.isin(stems.ids, np.concatenate(groups))
+    owners = np.unique(stems.owner[used])
+    used &= np.isin(stems.owner, np.random.default_rng(seed).permutation(owners)[:MAX_DOCUMENTS])
+    documents = pd.Series(stems.spellings[stems.ids[used]]).groupby(stems.owner[used]).agg(list)
+    corpus = topica.Corpus.from_documents(documents.tolist())
+    words = np.array(corpus.vocabulary, dtype=object)
+    uses = pd.Series(np.bincount(stems.ids), stems.spellings)[words].to_numpy()
+    start = np.array([uses * (np.isin(words, stems.spellings[group]) + STRAY_WEIGHT) for group in groups])
+    model = topica.STM(len(groups), seed=seed).fit(
+        corpus,
+        prevalence[documents.index],
+        beta_init=start / start.sum(axis=1, keepdims=True),
+        iters=ITERATIONS,
+        keep_eta_cov=False,
+        num_threads=1,
+    )
+    joint = model.topic_word * model.doc_topic.mean(axis=0)[:, None]
+    own = joint > MIN_EXCLUSIVITY * joint.sum(axis=0)
+    orders = np.argsort(-joint, axis=1, kind="stable")
+    return [list(words[order[mask[order]]][:MAX_KEYWORDS]) for order, mask in zip(orders, own, strict=True)]
