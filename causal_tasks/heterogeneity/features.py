@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from causal_tasks.effects.segments import MIN_SEGMENT_ARM, segment_values
+from causal_tasks.effects.segments import MAX_NUMERIC_LEVELS, MIN_SEGMENT_ARM, segment_values
 
 
 @dataclass(frozen=True)
 class Feature:
-    """An indicator of one `level`, or a number's rank among its distinct `values`, with -1 for missing."""
+    """An indicator of one `level`, or a number's bin, with -1 for missing. `values` are the bins' tops."""
 
     variable: str
     codes: np.ndarray
@@ -33,8 +33,7 @@ def features_of(variables: pd.DataFrame) -> list[Feature]:
     found = []
     for name, column in variables.items():
         if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-            numbers = column.to_numpy(np.float64, na_value=np.nan)
-            codes, values = pd.factorize(np.where(np.isfinite(numbers), numbers, np.nan), sort=True)
+            codes, values = _bins(column.astype(float).replace([np.inf, -np.inf], np.nan))
             if np.ptp(codes):
                 found.append(Feature(str(name), codes.astype(np.int32), values=values))
             continue
@@ -44,6 +43,13 @@ def features_of(variables: pd.DataFrame) -> list[Feature]:
             if min(counts[code], len(codes) - counts[code]) >= 2 * MIN_SEGMENT_ARM:
                 found.append(Feature(str(name), codes == code, level=levels[code]))
     return found
+
+
+def _bins(numbers: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Tenths. With a cut between every two values, a column of noise often outbids a real category."""
+    many = numbers.nunique() > MAX_NUMERIC_LEVELS
+    groups = np.ceil(numbers.rank(pct=True) * MAX_NUMERIC_LEVELS) if many else numbers
+    return pd.factorize(groups, sort=True)[0], numbers.groupby(groups).max().to_numpy()
 
 
 def matrix_of(features: list[Feature]) -> np.ndarray:

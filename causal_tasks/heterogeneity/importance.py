@@ -4,17 +4,18 @@ from collections import Counter
 from typing import Any
 
 from causal_tasks.effects.variation import Importance
-from causal_tasks.heterogeneity.forest import MAX_DEPTH
 
 MAX_PAIRS = 10
+# Deeper splits are mostly noise, and go to whichever variable has the most values to cut between.
+LEVELS = 3
 
 
 def minimal_depths(trees: list[Any], variables: list[str]) -> tuple[list[Importance], list[Importance]]:
-    """`variables` names each feature's column. A tree that never makes the split counts as MAX_DEPTH."""
+    """`variables` names each feature's column. A split made deeper, or never, counts as LEVELS."""
     saved = Counter[tuple[str, ...]]({(name,): 0 for name in variables})
     for tree in trees:
-        saved.update({names: MAX_DEPTH - depth for names, depth in _first_depths(tree, variables).items()})
-    ranked = [Importance(list(names), MAX_DEPTH - total / len(trees)) for names, total in saved.most_common()]
+        saved.update({names: LEVELS - depth for names, depth in _first_depths(tree, variables).items()})
+    ranked = [Importance(list(names), LEVELS - total / len(trees)) for names, total in saved.most_common()]
     pairs = [each for each in ranked if len(each.variables) == 2]
     return [each for each in ranked if len(each.variables) == 1], pairs[:MAX_PAIRS]
 
@@ -25,7 +26,7 @@ def _first_depths(tree: Any, variables: list[str]) -> dict[tuple[str, ...], int]
     # Breadth first, so that the first sighting is the shallowest.
     queue: list[tuple[int, tuple[str, ...]]] = [(0, ())]
     for node, above in queue:
-        if left[node] >= 0:
+        if left[node] >= 0 and len(above) < LEVELS:
             name = variables[feature[node]]
             for other in (name, *above):
                 first.setdefault(tuple(sorted({name, other})), len(above))

@@ -30,16 +30,18 @@ def readable_tree(
     tree = model.fit(matrix[choose], outcome / treatment, sample_weight=treatment**2).tree_
     scores = aipw_scores(fit)
 
-    def leaves(node: int, own: np.ndarray, rules: list[str]) -> Iterator[Leaf]:
+    def leaves(node: int, own: np.ndarray, rules: dict[tuple[int, bool], str]) -> Iterator[Leaf]:
         if tree.children_left[node] >= 0:
-            low = matrix[:, tree.feature[node]] <= tree.threshold[node]
-            below, above = features[tree.feature[node]].rules(tree.threshold[node])
-            yield from leaves(tree.children_left[node], own & low, [*rules, below])
-            yield from leaves(tree.children_right[node], own & ~low, [*rules, above])
+            # A second cut on the same side of a feature replaces the first.
+            split = tree.feature[node]
+            low = matrix[:, split] <= tree.threshold[node]
+            below, above = features[split].rules(tree.threshold[node])
+            yield from leaves(tree.children_left[node], own & low, rules | {(split, False): below})
+            yield from leaves(tree.children_right[node], own & ~low, rules | {(split, True): above})
         elif reason := too_thin(fit, own):
-            yield Leaf(rules, int(own.sum()), reason=reason)
+            yield Leaf(list(rules.values()), int(own.sum()), reason=reason)
         else:
             found = average(scores[own], fit.cluster[own])
-            yield Leaf(rules, int(own.sum()), found.estimate, found.ci_low, found.ci_high)
+            yield Leaf(list(rules.values()), int(own.sum()), found.estimate, found.ci_low, found.ci_high)
 
-    return list(leaves(0, ~choose, [])) if tree.node_count > 1 else []
+    return list(leaves(0, ~choose, {})) if tree.node_count > 1 else []
