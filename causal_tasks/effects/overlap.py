@@ -32,3 +32,9 @@ def require_overlap(fit: Predictions) -> None:
             f"is {found:.0%} of a randomised study's, and {MIN_RELATIVE_OVERLAP:.0%} is needed). Remove "
             "what restates the treatment: add the missing keywords, or drop that covariate or text."
         )
+
+
+def spread(fit: Predictions) -> dict[str, list[int]]:
+    """Each arm's units in each twentieth of the propensity."""
+    arms = {"treated": fit.treatment == 1, "control": fit.treatment == 0}
+    return {name: np.histogram(fit.unbounded[own], 20, (0, 1))[0].tolist() for name, own in arms.items()}

@@ -4,7 +4,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from causal_tasks.effects.discoveries import Narratives, Topics
+from causal_tasks.effects.examples import Examples
 from causal_tasks.effects.opinions import Opinion
+from causal_tasks.effects.trend import Point, Told
 from causal_tasks.effects.variation import EntityStakes, Heterogeneity
 
 Status = Literal["pass", "warn", "fail"]
@@ -147,7 +149,8 @@ class Effect:
     `estimators` holds the first stage's naive, q_only, ipw, aipw, ipw_calibrated and aipw_calibrated.
     `stars_at_stake` is the average rating gained if no unit had the complaint (or the mention),
     and `affected` the share of units that have it. `calibration` describes each fit's propensity.
-    `training` holds curves by epoch, such as `validation_loss`.
+    `training` holds curves by epoch, such as `validation_loss`. `spread` counts the `treated` and
+    `control` units in each twentieth of the propensity.
     """
 
     aspect: str
@@ -178,6 +181,9 @@ class Effect:
     cohort: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     explanation: Explanation | None = None
+    examples: Examples | None = None
+    over_time: list[Segment] = field(default_factory=list)
+    spread: dict[str, list[int]] = field(default_factory=dict)
     heterogeneity: Heterogeneity | None = None
     opinions: dict[str, Opinion] = field(default_factory=dict)
 
@@ -214,6 +220,10 @@ class Analysis:
     report: str | None = None
     encoded: int = 0
     unit: str = "stars"
+    date: str | None = None
+    scale: tuple[float, float] = (1.0, 5.0)
+    trend: dict[str, list[Point]] = field(default_factory=dict)
+    narration: Told | None = None
     topics: Topics | None = None
     narratives: Narratives | None = None
     entities: list[EntityStakes] = field(default_factory=list)

@@ -38,7 +38,7 @@ def find_shift(
     watched = ~np.isnat(dates) if start is None else dates > start
     shifts = []
     for cut in cuts:
-        windows = [_within(fit, watched & side) for side in (dates <= cut, dates > cut)]
+        windows = [effect_within(fit, watched & side) for side in (dates <= cut, dates > cut)]
         if windows[0] and windows[1]:
             (before, early), (after, late) = windows[0], windows[1]
             shifts.append(Shift(cut, before, after, _p_value(after - before, early, late, fit.cluster)))
@@ -47,7 +47,7 @@ def find_shift(
     return min(clear, key=lambda each: each.p_value, default=None)
 
 
-def _within(fit: Predictions, window: np.ndarray) -> tuple[float, np.ndarray] | None:
+def effect_within(fit: Predictions, window: np.ndarray) -> tuple[float, np.ndarray] | None:
     """AIPW and its influence over one window, or None if an arm is thin.
 
     Weights are normalised within the window, so that a drift in all its ratings is no change of effect.

@@ -62,6 +62,7 @@ def summarise(
         segments=segment_effects(final, segments),
         estimators=others,
         sensitivity=bounds,
+        spread=overlap.spread(final),
         calibration={name: calibration(fit) for name, fit in fits.items()},
         alphas=_alphas(table, training, headline),
         diagnostics={**_diagnostics(final), "temperature": training["temperature"]},

@@ -5,12 +5,15 @@ from dataclasses import replace
 from pydantic import TypeAdapter
 
 from causal_tasks.effects.comparisons import comparison_checks
-from causal_tasks.effects.results import Effect
+from causal_tasks.effects.estimators import Predictions
+from causal_tasks.effects.periods import over_time
+from causal_tasks.effects.results import Effect, Segment
 from causal_tasks.effects.summary import summarise
 from causal_tasks.stages.cohort import cohort, load_cohort
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.opinions import opinions, with_opinions
 from causal_tasks.stages.refit import refit
+from causal_tasks.stages.split import split
 from causal_tasks.stages.train import train
 from causal_tasks.stages.whom import whom
 
@@ -37,7 +40,20 @@ def estimate(job: Job, aspect: str) -> Artifact:
         if effect.status == "ok":
             effect = EFFECT.validate_python(effect.to_dict() | refits.summary | varied.summary)
             effect = replace(effect, checks=effect.checks + comparison_checks(effect))
+            effect = replace(effect, over_time=_over_time(job, aspect))
             effect = with_opinions(effect, opinions(job, aspect))
         return Output(effect.to_dict())
 
     return job.stored("estimate", [trained.key, refits.key, varied.key], compute)
+
+
+def _over_time(job: Job, aspect: str) -> list[Segment]:
+    """An entity's average has no date, so only the review design has periods."""
+    if job.study.design != "review" or not split(job).summary["dated"]:
+        return []
+    dates = (
+        split(job).table("reviews.parquet")["date"].iloc[cohort(job, aspect).table("units.parquet")["unit"]]
+    )
+    return over_time(
+        Predictions.of(train(job, aspect).table("predictions.parquet"), job.study.headline), dates
+    )

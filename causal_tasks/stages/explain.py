@@ -1,11 +1,15 @@
-"""Stage: the words behind one aspect's model."""
+"""Stage: the words behind one aspect's model, and the quotes behind its labels."""
 
 from dataclasses import asdict
 
+import numpy as np
+
 from causal_tasks.effects.results import Explanation
-from causal_tasks.stages.cohort import cohort, load_sample
+from causal_tasks.explain.examples import examples_of
+from causal_tasks.stages.cohort import cohort, load_cohort, load_sample
 from causal_tasks.stages.encode import encode
 from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.label import aspect_index, load_labelled
 from causal_tasks.stages.train import train
 
 
@@ -15,7 +19,9 @@ def explain(job: Job, aspect: str) -> Artifact:
 
     def compute() -> Output:
         found = None if trained.summary["reason"] else _attribute(job, aspect, trained)
-        return Output({"explanation": found and asdict(found)})
+        rows = load_cohort(job, aspect).members["row"].to_numpy() if found else np.empty(0, dtype=int)
+        examples = examples_of(load_labelled(job), aspect_index(job, aspect), rows, found)
+        return Output({"explanation": found and asdict(found), "examples": asdict(examples)})
 
     return job.stored("explain", [trained.key], compute)
 

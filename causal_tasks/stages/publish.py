@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from causal_tasks.effects.results import Analysis, Effect
+from causal_tasks.stages import history
 from causal_tasks.stages.champion import decide
 from causal_tasks.stages.job import MANIFEST, Artifact, Job
 from causal_tasks.stages.models import HELD_OUT, Trained, models
@@ -34,6 +35,7 @@ def publish(job: Job, trial: bool = False) -> dict[str, Any]:
     if own not in queued(store, study).values():
         store.write(study_key(study, f"{_QUEUE}/{time.time_ns()}-{reported.key}.json"), document(own))
     if not trial:
+        history.record(job, analysis_of(reported))
         pointer = study_key(study, _POINTER)
         store.write_if(
             pointer,

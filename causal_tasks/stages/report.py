@@ -12,6 +12,7 @@ from causal_tasks.effects.verdict import with_verdicts
 from causal_tasks.heterogeneity.entities import leading
 from causal_tasks.report.exports import effects_csv, effects_json, table_csv
 from causal_tasks.report.page import render_page
+from causal_tasks.stages import history
 from causal_tasks.stages.audited import latest_audit
 from causal_tasks.stages.discover import discover, discovery_of
 from causal_tasks.stages.estimate import EFFECT, estimate
@@ -31,9 +32,10 @@ def report(job: Job) -> Artifact:
     study, aspects = job.study, aspects_of(job)
     parts = [(estimate(job, aspect.name), explain(job, aspect.name)) for aspect in aspects]
     settings, audit = settings_of(job), latest_audit(job)
-    discovered = discover(job)
+    discovered, past = discover(job), history.earlier(job)
     inputs = [
         discovered.key,
+        past,
         job.snapshot.id,
         settings,
         [part.key for pair in parts for part in pair],
@@ -57,6 +59,9 @@ def report(job: Job) -> Artifact:
             settings=settings,
             notes=_notes(job),
             unit="standard deviations" if study.standardise else "stars",
+            date=job.snapshot.ingested_at.date().isoformat(),
+            scale=job.snapshot.scale,
+            trend=history.trend(job, past),
             topics=found.topics,
             narratives=found.narratives,
             entities=leading(stakes),
