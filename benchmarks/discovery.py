@@ -2,6 +2,7 @@
 
 Run with `python -m benchmarks.discovery`. The simulator's buildings and teachers are never in the study,
 move ratings, and are in most reviews, so they rightly compete for the first places.
+`--traits` puts them in the study.
 """
 
 import argparse
@@ -9,19 +10,27 @@ import tempfile
 
 from causal_tasks import discover
 from causal_tasks.simulate.schools import simulate_schools
-from causal_tasks.study import load_pack
+from causal_tasks.study import Aspect, load_pack
 from causal_tasks.text.mentions import find_keywords, stem_texts
+
+TRAITS = [
+    Aspect(name="teachers", keywords=("teacher", "aide")),
+    Aspect(
+        name="buildings", keywords=("building", "campus", "facility", "classroom", "playground", "grounds")
+    ),
+]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--level", choices=("entity", "review"), default="entity")
+    parser.add_argument("--traits", action="store_true")
     given = parser.parse_args()
     reviews, pack = simulate_schools(seed=given.seed, level=given.level).reviews, load_pack("schools")
     with tempfile.TemporaryDirectory() as home:
         for left_out in pack:
-            others = [aspect for aspect in pack if aspect != left_out]
+            others = [aspect for aspect in pack if aspect != left_out] + (TRAITS if given.traits else [])
             proposals = discover(reviews, home=home, aspects=others).topics.proposals
             # A proposal is the aspect if at least half of its first six keywords are the aspect's own.
             ranks = [

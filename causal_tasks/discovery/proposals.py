@@ -20,7 +20,7 @@ MIN_MENTIONS = 10
 def propose(sample: Sample, aspects: Sequence[Aspect], seed: int) -> list[Proposal]:
     """Those that go most closely with the rating come first."""
     everything = stem_texts(sample.texts)
-    free = ~find_keywords(everything, aspects).any(axis=1)
+    free = find_keywords(everything, aspects).sum(axis=1) == 0
     if not free.any():
         return []
     stems, rating = stem_texts(sample.texts[free]), sample.reviews["rating"].to_numpy(float)

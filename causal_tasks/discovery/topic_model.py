@@ -6,11 +6,11 @@ import pandas as pd
 from causal_tasks.text.mentions import Stems
 
 MAX_DOCUMENTS = 12_000
-ITERATIONS = 10
+ITERATIONS = 25
 STRAY_WEIGHT = 0.002
 MAX_KEYWORDS = 12
-# A keyword's uses must fall mostly in its topic, so no two topics share one.
-MIN_EXCLUSIVITY = 0.5
+# A common word spreads over topics, so it leaves its first one only for a topic with this share of its uses.
+DECISIVE_SHARE = 0.75
 
 
 def topic_keywords(
@@ -32,7 +32,8 @@ def topic_keywords(
     corpus = topica.Corpus.from_documents(documents.tolist())
     words = np.array(corpus.vocabulary, dtype=object)
     uses = pd.Series(np.bincount(stems.ids), stems.spellings)[words].to_numpy()
-    start = np.array([uses * (np.isin(words, stems.spellings[group]) + STRAY_WEIGHT) for group in groups])
+    members = np.array([np.isin(words, stems.spellings[group]) for group in groups])
+    start = uses * (members + STRAY_WEIGHT)
     model = topica.STM(len(groups), seed=seed).fit(
         corpus,
         prevalence[documents.index],
@@ -42,6 +43,7 @@ def topic_keywords(
         num_threads=1,
     )
     joint = model.topic_word * model.doc_topic.mean(axis=0)[:, None]
-    own = joint > MIN_EXCLUSIVITY * joint.sum(axis=0)
+    decisive = joint > DECISIVE_SHARE * joint.sum(axis=0)
+    own = np.where(decisive.any(axis=0), decisive, members)
     orders = np.argsort(-joint, axis=1, kind="stable")
     return [list(words[order[mask[order]]][:MAX_KEYWORDS]) for order, mask in zip(orders, own, strict=True)]

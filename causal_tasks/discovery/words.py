@@ -18,13 +18,14 @@ MAX_CAPITAL_SHARE = 0.5
 MAX_DISTANCE = 0.82
 MIN_GROUP = 3
 
-# Nouns that reviews of anything use: time, amount, the writer's own circle, and reviewing itself.
+# Nouns that reviews of anything use: time, amount, the writer's own circle, and overall verdicts.
 _EVERYDAY = (
     "time day night week weekend month year hour minute morning afternoon evening moment past end start "
     "spring summer autumn winter thing lot bit couple rest half way kind type sort fact point reason "
     "place people person guy man woman lady boy girl child children kid son daughter wife husband family "
     "friend oldest youngest review reviewer comment star rating opinion experience problem issue complaint "
-    "best worst better good bad great positive negative plus"
+    "best worst better good bad great positive negative plus "
+    "choice doubt future hesitation pleasure joy delight disappointment"
 )
 
 
