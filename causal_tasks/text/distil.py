@@ -30,8 +30,9 @@ def distil_tone(
     answers = judge(asked)
     guesses = _student(vectors, asked, answers)
 
-    open_rows = np.setdiff1d(np.flatnonzero(wanted), asked)
-    doubtful = open_rows[np.argsort(np.abs(guesses[open_rows]), kind="stable")[: budget - len(asked)]]
+    # What the aspect clauses leave of the budget goes to the others, whose tone is adjusted for.
+    open_rows = np.setdiff1d(np.arange(len(keys) if wanted.any() else 0), asked)
+    doubtful = open_rows[np.lexsort((np.abs(guesses[open_rows]), ~wanted[open_rows]))[: budget - len(asked)]]
     if len(doubtful):
         asked, answers = np.concatenate([asked, doubtful]), np.concatenate([answers, judge(doubtful)])
         guesses = _student(vectors, asked, answers)
