@@ -67,7 +67,7 @@ def _to_rating(effect: Effect, unit: str) -> Edge:
     sign = 0 if low is None or high is None else (low > 0) - (high < 0)
     trusted = effect.verdict is not None and effect.verdict.level != "unreliable"
     aspect = effect.aspect.replace("_", " ")
-    source = f"a mention of {aspect}" if "mention" in (effect.contrast or "") else f"praise for {aspect}"
+    source = f"mention of {aspect}" if effect.contrast == "mention" else f"praise for {aspect}"
     return Edge(source, RATING, sign, "cause" if trusted else "association", effect.estimate, low, high, unit)
 
 
