@@ -8,8 +8,11 @@ from causal_tasks import __version__
 from causal_tasks.cohorts.designs import DESIGNS
 from causal_tasks.effects.results import Analysis
 from causal_tasks.effects.summary import ranked
+from causal_tasks.effects.trend import Told
 from causal_tasks.effects.verdict import with_verdicts
 from causal_tasks.heterogeneity.entities import leading
+from causal_tasks.narrate.maps import map_of
+from causal_tasks.narrate.story import narrate
 from causal_tasks.report.exports import effects_csv, effects_json, table_csv
 from causal_tasks.report.page import render_page
 from causal_tasks.stages import history
@@ -66,6 +69,7 @@ def report(job: Job) -> Artifact:
             narratives=found.narratives,
             entities=leading(stakes),
         )
+        analysis = replace(analysis, narration=Told(narrate(map_of(analysis)).paragraphs))
         texts = (render_page(analysis), effects_csv(analysis), effects_json(analysis), table_csv(stakes))
         return Output(
             analysis.to_dict(), {name: text.encode() for name, text in zip(FILES, texts, strict=True)}
