@@ -121,6 +121,20 @@ def _parser() -> argparse.ArgumentParser:
     prune.add_argument("--keep-last", type=_count, default=3, metavar="N", help="default: %(default)s")
     prune.add_argument("--dry-run", action="store_true", help="say what would go, and delete nothing")
 
+    narrate = command("narrate", "narrate:narrate", "Tell a signed causal map in words", stores=False)
+    narrate.add_argument("map", metavar="MAP.csv", help="with the columns source, target and sign")
+    narrate.add_argument("--model", metavar="NAME|FOLDER", help="a language model (default: none is used)")
+    narrate.add_argument("--endpoint", metavar="URL", help="an OpenAI-compatible server that has the model")
+    narrate.add_argument("--shots", type=int, metavar="N", help="examples shown to the model (default: 3)")
+    narrate.add_argument("--no-tags", action="store_true", help="hide the signs from the model")
+
+    teach = command("teach", "teach:teach", "Fine-tune a language model to narrate maps", stores=False)
+    teach.add_argument("pairs", metavar="PAIRS.csv", help="with the columns piece and sentence")
+    teach.add_argument("--model", required=True, metavar="NAME|FOLDER", help="a Hugging Face model")
+    teach.add_argument("--output", "-o", required=True, metavar="DIR", help="a new or empty folder")
+    teach.add_argument("--epochs", type=_count, default=3, metavar="N", help="default: %(default)s")
+    teach.add_argument("--learning-rate", type=float, metavar="RATE", help="default: 5e-4, or 5e-5 if causal")
+
     with_model(command("demo", "analysis:demo", "Run on simulated school reviews, beside the true effects"))
 
     up = command("up", "up:up", "Start Airflow and MLflow on this machine, with their web pages")

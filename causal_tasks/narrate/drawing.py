@@ -57,15 +57,15 @@ def _to_rating(edge: Edge, y: int) -> str:
     if edge.kind == "association":
         return f'<path d="M{RIGHT} {y}H{SINK}" {_DASHES}/>{label}'
     line = f'<path d="M{RIGHT} {y}H{SINK - 9}" stroke="{colour}" stroke-width="{2.5 if edge.sign else 1}"/>'
-    return (
-        f'{line}<polygon points="{SINK - 10},{y - 5} {SINK},{y} {SINK - 10},{y + 5}" fill="{colour}"/>{label}'
-    )
+    head = f'<polygon points="{SINK - 10},{y - 5} {SINK},{y} {SINK - 10},{y + 5}" fill="{colour}"/>'
+    return line + head + label
 
 
 def _arc(edge: Edge, start: int, end: int, height: int) -> str:
     x = LEFT - 14 - 42 * abs(start - end) // height
     title = escape(f"{edge.source} {_label(edge)}: {edge.target}")
-    return f'<path d="M{LEFT} {start}C{x} {start} {x} {end} {LEFT} {end}" {_DASHES}><title>{title}</title></path>'
+    curve = f"M{LEFT} {start}C{x} {start} {x} {end} {LEFT} {end}"
+    return f'<path d="{curve}" {_DASHES}><title>{title}</title></path>'
 
 
 def _label(edge: Edge) -> str:

@@ -105,7 +105,7 @@ class _Reader:
         for claims, moved, end in self.predicate(subjects, at):
             yield claims, end
             after = self.past(end, "comma", "and", "but")
-            if after > end or self.sign(after, "while"):
+            if after > end:
                 yield from ((claims + more, last) for more, last in self.predicates(subjects, after))
             if moved and self.sign(after, "which"):
                 yield from ((claims + more, last) for more, last in self.predicates(moved, after + 1))
@@ -114,7 +114,7 @@ class _Reader:
         """Also gives what a following "which" would stand for, where that is beyond doubt."""
         for others, end in self.terms(at + 1):
             bare = not any(other.way for other in others)
-            if bare and (sign := self.sign(at, "verb") or self.sign(at, "while")):
+            if bare and (sign := self.sign(at, "ongoing" if self.sign(at - 1, "while") else "verb")):
                 yield _links(subjects, others, sign), others if sign > 0 and len(others) == 1 else [], end
             if sign := self.sign(at, "passive"):
                 yield _links(others, subjects, sign), [], end

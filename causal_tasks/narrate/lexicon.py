@@ -50,11 +50,13 @@ _PLAIN = {
     "when": "when if as whenever",
     "and": "and as_well_as",
     "but": "but while whereas yet",
+    "while": "while",
     "which": "which",
     "to": "to",
     "comma": ",",
     "stop": ". ;",
-    "filler": "the a an further itself also both each all still even then will directly in_turn meanwhile in_addition "
+    "filler": "the a an further itself also both each all still even then will directly "
+    "in_turn meanwhile in_addition "
     "furthermore moreover additionally likewise similarly elsewhere at_the_same_time on_the_other_hand "
     "tends_to tend_to level_of levels_of amount_of number_of change_in which_is_no_proof_of_a_cause ( )",
 }
@@ -75,7 +77,7 @@ def _lexicon() -> dict[str, dict[str, int]]:
             add("verb", sign, plain, third)
             add("passive", sign, *(f"{be} {participle} by" for be in _BE))
             add("modifier", sign, participle, ongoing)
-            add("while", sign, f"while {ongoing}")
+            add("ongoing", sign, ongoing)
         for verbs in f"{_MOVE[sign]}, {_MOVE_EITHER_WAY[sign]}".split(","):
             plain, third, _, ongoing = verbs.split()
             add("moves", sign, plain, third)
@@ -96,14 +98,17 @@ def _lexicon() -> dict[str, dict[str, int]]:
 # A phrase's roles, each with the sign that it carries there.
 LEXICON = _lexicon()
 _WORDS = {word for phrase in LEXICON for word in phrase.split()} | {"not", "never", "interval", "about"}
-_HARMLESS = {"the", "a", "an", "of", "for", "in", "on", "at", "time", "hand", "level", "number", "amount"}
+_HARMLESS = {"the", "a", "an", "of", "for", "in", "on", "at", "by", "from", "to", "with"}
+_ORDINARY = {"time", "hand", "level", "levels", "number", "amount", "change", "other", "same", "clear"}
 
 
 def reads_as_grammar(name: str) -> bool:
     """Whether a node's name, left bare in a sentence, could be taken for part of the wording."""
-    words = set(re.findall(r"\w+", name.lower()))
+    words = re.findall(r"\w+", re.sub(r"“[^“”]*”", "quoted", stem(name)))
     marked = re.search(r"^\W|^\d|[,;()]|\.(?!\w)", name)
-    return bool(marked or words <= _WORDS or words & (_WORDS - _HARMLESS))
+    if marked or _WORDS.issuperset(words) or _HARMLESS & {words[0], words[-1]}:
+        return True
+    return not (_WORDS - _HARMLESS - _ORDINARY).isdisjoint(words)
 
 
 def stem(name: str) -> str:

@@ -44,7 +44,9 @@ def split_map(signed: SignedMap) -> list[Piece]:
                 _fan(seed, _next(entering[seed.kind, seed.target], used)),
                 _chain(seed, leaving, used),
             )
-            piece = Piece(tuple(max(shapes, key=len)))
+            # A confounder is told with both of the things that it goes with.
+            longest = max(shapes, key=len) if seed.kind == "cause" else shapes[0]
+            piece = Piece(tuple(longest))
             pieces.append(piece)
             used.update(piece.edges)
             onward = (
@@ -82,8 +84,8 @@ def _fan(seed: Edge, others: Iterable[Edge]) -> list[Edge]:
 
 def _chain(seed: Edge, leaving: _Waiting, used: set[Edge]) -> list[Edge]:
     edges = [seed]
-    while seed.kind == "cause":
-        onward = (edge for edge in _next(leaving["cause", edges[-1].target], used) if _fits(edges, edge))
+    while len(edges) < MAX_EDGES:
+        onward = (edge for edge in _next(leaving[seed.kind, edges[-1].target], used) if _fits(edges, edge))
         if (edge := next(onward, None)) is None:
             break
         edges.append(edge)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import floor, log10
 
 from causal_tasks.narrate.lexicon import reads_as_grammar, stem
@@ -10,7 +10,7 @@ from causal_tasks.narrate.maps import Edge, nodes_of
 from causal_tasks.narrate.pieces import Piece
 
 # Each subject is singular whatever the node's name is, so that the verb always agrees.
-_SUBJECTS = ("a rise in", "an increase in", "raising", "growth in")
+_SUBJECTS = ("a rise in", "an increase in", "growth in")
 _VERBS = {
     1: ("raises", "boosts", "increases", "lifts", "pushes up"),
     -1: ("lowers", "reduces", "decreases", "brings down", "pushes down"),
@@ -32,7 +32,9 @@ def tell(pieces: Sequence[Piece]) -> list[str]:
             text = f"in turn, {text}" if turn % 2 else text
         elif before and turn % 3 == 1:
             text = f"{'in addition' if set(piece.nodes) & set(nodes_of(before)) else 'meanwhile'}, {text}"
-        sentences.append(f"{text[0].upper()}{text[1:]}.")
+        # A capital can change a name: ß becomes SS.
+        capital = text[0].upper() if text[0].upper().lower() == text[0] else text[0]
+        sentences.append(f"{capital}{text[1:]}.")
     return sentences
 
 
@@ -44,10 +46,7 @@ def figure(value: float) -> str:
 
 def _written(nodes: list[str]) -> dict[str, str]:
     stems = Counter(map(stem, nodes))
-    return {
-        node: f"“{node}”" if stems[stem(node)] > 1 or (reads_as_grammar(node) and node[-1] != "”") else node
-        for node in nodes
-    }
+    return {node: f"“{node}”" if stems[stem(node)] > 1 or reads_as_grammar(node) else node for node in nodes}
 
 
 def _clauses(edges: Sequence[Edge], names: dict[str, str], turn: int) -> str:
@@ -62,7 +61,7 @@ def _clauses(edges: Sequence[Edge], names: dict[str, str], turn: int) -> str:
         return _shared_effect(edges, names, turn)
     text = f"{_subject(first, names, turn)} {_predicate(first, names, turn)}"
     relative = False
-    for step, (before, edge) in enumerate(zip(edges, edges[1:], strict=False), 1):
+    for step, (before, edge) in enumerate(pairwise(edges), 1):
         predicate = _predicate(edge, names, turn + step)
         # After a decrease, "which" could mean the node or its fall, and the two give opposite signs.
         relative = plain and not relative and before.target == edge.source and before.sign > 0

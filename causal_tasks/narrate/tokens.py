@@ -49,7 +49,7 @@ def _spellings(text: str, nodes: list[str]) -> list[tuple[str, str]]:
         name = " ".join(node.split())
         if quoted := [form for form in (f"“{name}”", f'"{name}"') if form in text]:
             found.append((len(name) + 2, "|".join(map(re.escape, quoted)), node))
-        elif stems.count(stem(node)) > 1:
+        elif stems.count(stem(node)) > 1 or len(name) == 1:
             found.append((len(name), re.escape(name), node))
         else:
             article = name.lower().startswith("the ")

@@ -1,0 +1,29 @@
+"""`whystars narrate`: a signed causal map as prose."""
+
+import logging
+from argparse import Namespace
+from typing import Any
+
+from causal_tasks.errors import InputError
+from causal_tasks.ingest.map_file import read_map
+from causal_tasks.narrate import story
+
+log = logging.getLogger(__name__)
+
+
+def narrate(given: Namespace) -> tuple[dict[str, Any], str]:
+    if not given.model and (given.endpoint or given.no_tags or given.shots is not None):
+        raise InputError("--endpoint, --shots and --no-tags are for a language model. Name one with --model.")
+    signed, write = read_map(given.map), None
+    if given.model:
+        from causal_tasks.narrate.language import writer
+
+        shots = 3 if given.shots is None else given.shots
+        write = writer(given.model, endpoint=given.endpoint, shots=shots, tags=not given.no_tags)
+    told = story.narrate(signed, write)
+    if write:
+        log.info(
+            "%d of the model's %d sentences (%.0f%%) failed the checker and were replaced.",
+            *(told.replaced, len(told.sentences), 100 * told.replaced_share),
+        )
+    return told.to_dict(), told.text
