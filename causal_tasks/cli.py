@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import date
 from importlib import import_module
+from io import TextIOWrapper
 
 from causal_tasks import __version__
 from causal_tasks.errors import InputError
@@ -19,6 +20,8 @@ _ACCEPT = "accept a real change that the quality gate stopped"
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("causal_tasks")
     log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
     log.setLevel(logging.INFO)

@@ -1,6 +1,8 @@
 """A signed map from a table of `source,target,sign`."""
 
+import re
 from pathlib import Path
+from unicodedata import normalize
 
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.tables import local_file, read_table
@@ -35,7 +37,8 @@ def read_map(path: str | Path) -> SignedMap:
     rows = frame[columns].astype("string").fillna("").itertuples(index=False)
     seen: dict[tuple[str, str], tuple[int, Edge]] = {}
     for row, cells in enumerate(rows, 1):
-        edge = _edge(*(" ".join(cell.split()) for cell in cells), where=f"{path}, edge {row}")
+        source, target, sign = (" ".join(normalize("NFC", cell).split()) for cell in cells)
+        edge = _edge(source, target, sign, f"{path}, edge {row}")
         first, earlier = seen.setdefault((edge.source, edge.target), (row, edge))
         if earlier.sign != edge.sign:
             raise InputError(
@@ -62,6 +65,8 @@ def _edge(source: str, target: str, sign: str, where: str) -> Edge:
     for role, name in (("source", source), ("target", target)):
         if not name:
             raise InputError(f"{where} has no {role}. Fill it in, or delete the row.")
+        if re.search(r"[\x00-\x1f\x7f-\x9f]", name):
+            raise InputError(f"{where}: the {role} {name[:40]!r} holds a control character. Remove it.")
         if len(name) > MAX_NAME_CHARACTERS:
             raise InputError(f"{where}: the {role} is over {MAX_NAME_CHARACTERS} characters. Shorten it.")
     # Spreadsheets need an apostrophe before a bare + or -, and some exports keep it.

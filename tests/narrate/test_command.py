@@ -47,6 +47,7 @@ def test_a_map_as_people_type_it_reads_the_same(run, content):
         (f"{HEADER}a,b,+\nb,c,\n", "edge 2: '' is not a sign"),
         (f"{HEADER}a,b,+\nb,,+\n", "edge 2 has no target"),
         (f"{HEADER}{'a' * 301},b,+\n", "over 300 characters"),
+        (f"{HEADER}\x1b[32ma,b,+\n", "holds a control character"),
         (HEADER + "a,b,+\n" * 4, "the limit is 3"),
         ("source,target\na,b\n", "no column 'sign'"),
     ],
