@@ -62,7 +62,7 @@ def _highlights(texts: pd.Series, explanation: Explanation, mark: str) -> list[H
     if not words:
         return []
     pattern = re.compile(rf"\b({'|'.join(map(re.escape, words[:HIGHLIGHTED_WORDS]))})\b", re.IGNORECASE)
-    chosen, shown = [], set()
+    chosen, shown = [], set[str]()
     for text in texts[texts.str.len().between(*READABLE_LENGTH)].tolist():
         parts = pattern.split(text)
         if new := {word.lower() for word in parts[1::2]} - shown:
