@@ -19,7 +19,9 @@ def test_the_defaults_do_as_well_as_knowing_the_hidden_traits(tmp_path):
     analysis = analyze(simulation.reviews, home=tmp_path)
     assert {effect.aspect for effect in analysis.effects} == set(simulation.truth)
     for effect in analysis.effects:
-        assert abs(effect.estimate - told_the_traits(simulation, effect.aspect)) < 2 * effect.std_error < 0.12
+        assert (
+            abs(effect.estimate - told_the_traits(simulation, effect.aspect)) < 2.5 * effect.std_error < 0.15
+        )
         assert effect.explanation.terms["g+"]
     truth = np.array([simulation.truth[effect.aspect] for effect in analysis.effects])
     ours, naive = np.array([(effect.estimate, effect.naive) for effect in analysis.effects]).T

@@ -45,10 +45,4 @@ def other_aspects(
         count = np.bincount(position, minlength=units)
         columns[f"mentions of {aspect.name}"] = (count > 0).astype(float)
         columns[f"tone on {aspect.name}"] = np.bincount(position, tone, units) / np.maximum(count, 1)
-    # Whatever no aspect covers counts as one more, or the aspects' own tones would drown it.
-    rest = clauses[~data.mentions[clauses.index].any(axis=1)]
-    count = np.bincount(rest["position"], minlength=units)
-    columns["tone elsewhere"] = np.bincount(rest["position"], data.tone[rest["row"]], units) / np.maximum(
-        count, 1
-    )
     return columns

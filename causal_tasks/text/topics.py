@@ -20,7 +20,7 @@ PENALTY_PER_EXAMPLE = 1 / 600
 # A false mention makes a unit treated, where a false remark only blurs a polarity, so its bar is higher.
 BARS = {"polarity": 0.05, "mention": 0.6}
 # Keyword clauses are taught as 1 and others as 0, so under polarity this score is always enough.
-CLEAR_SCORE = 0.6
+CLEAR_SCORE = 0.8
 # Keywords with no common meaning give a low bar, so meaning may add only this share to what they found.
 MOST_ADDED = 0.3
 
