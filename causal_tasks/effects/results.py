@@ -193,6 +193,15 @@ class Effect:
         found = (self.comparisons.get(name) for name in ("same_ratings", "any_remark", "placebo"))
         return next((each.estimate for each in found if each), None)
 
+    def __repr__(self) -> str:
+        if self.estimate is None:
+            return f"<Effect of {self.aspect!r}: not estimable. {self.reason}>"
+        level = f", {self.verdict.level}" if self.verdict else ""
+        return f"<Effect of {self.aspect!r}: {self.estimate:+.3g}{level}>"
+
+    def _repr_html_(self) -> str:
+        return _for_notebook([self])
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -231,5 +240,18 @@ class Analysis:
     def effect(self, aspect: str) -> Effect:
         return {effect.aspect: effect for effect in self.effects}[aspect]
 
+    def __repr__(self) -> str:
+        return f"<Analysis of {self.study!r} at snapshot {self.snapshot}: {len(self.effects)} aspects>"
+
+    def _repr_html_(self) -> str:
+        return _for_notebook(self.effects, self)
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def _for_notebook(effects: list[Effect], analysis: Analysis | None = None) -> str:
+    # A notebook asks the object itself how to show it, so this one import points up the layers.
+    from causal_tasks.report.page import render_for_notebook
+
+    return render_for_notebook(effects, analysis)

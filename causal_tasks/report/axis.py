@@ -12,9 +12,13 @@ MIN_SPAN = 0.05
 class Axis:
     ticks: tuple[float, ...]
 
+    def share(self, value: float) -> float:
+        """From 0 at the first tick to 1 at the last."""
+        return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+
     def at(self, value: float) -> str:
         """An SVG length."""
-        return f"{100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]):.2f}%"
+        return f"{100 * self.share(value):.2f}%"
 
 
 def axis_over(values: Iterable[float | None]) -> Axis:

@@ -5,12 +5,19 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
-from causal_tasks.effects.results import Analysis
-from causal_tasks.report import wording
+from causal_tasks.effects.results import Analysis, Effect
+from causal_tasks.narrate.drawing import draw
+from causal_tasks.narrate.maps import map_of
+from causal_tasks.report import advice, wording
 from causal_tasks.report.axis import axis_over
+from causal_tasks.report.changes import changes, last_snapshot
+from causal_tasks.report.scatter import scatter
 
-CONTRASTS = {"polarity": "praise against complaint", "mention": "mentioned against not mentioned"}
+# Every other list on the page has a cap, and together they take under 1 MB.
+EVIDENCE_BYTES = 3_500_000
+CONTRASTS = {"polarity": "praise vs complaint", "mention": "mentioned vs not"}
 ESTIMATORS = {
     "naive": "Naive",
     "q_only": "Q-only",
@@ -28,8 +35,40 @@ HEADS = {"g": "Chance of being treated", "Q1": "Rating if treated", "Q0": "Ratin
 def render_page(analysis: Analysis) -> str:
     estimated = [effect for effect in analysis.effects if effect.status == "ok"]
     drawn = (value for each in estimated for value in (each.naive, each.estimate, each.ci_low, each.ci_high))
-    page = _environment().get_template("page.html")
-    return page.render(analysis=analysis, estimated=estimated, axis=axis_over(drawn))
+    causal_map = map_of(analysis)
+    return _render(
+        "page.html",
+        analysis=analysis,
+        estimated=estimated,
+        axis=axis_over(drawn),
+        scatter=scatter(estimated),
+        last=last_snapshot(analysis),
+        changes=changes(analysis),
+        drawing=Markup(draw(causal_map)) if causal_map.edges else None,
+        gainers=advice.gainers(analysis),
+        evidence=_evidence(analysis),
+    )
+
+
+def render_for_notebook(effects: list[Effect], analysis: Analysis | None = None) -> str:
+    """A fragment with no style sheet, which takes the notebook's own theme."""
+    return _render("notebook.html", effects=effects, analysis=analysis)
+
+
+def _evidence(analysis: Analysis) -> dict[str, Markup]:
+    """Each aspect's evidence, for as many as the page has room for. Those to fix come first."""
+    found, room = {}, EVIDENCE_BYTES
+    for effect in advice.to_fix(analysis.effects) + analysis.effects:
+        if effect.aspect not in found:
+            section = _render("aspect.html", effect=effect, analysis=analysis)
+            if (room := room - len(section.encode())) < 0:
+                break
+            found[effect.aspect] = Markup(section)
+    return found
+
+
+def _render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
 
 
 @cache
@@ -42,10 +81,21 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        signed=wording.signed, figure=wording.figure, label=wording.label, setting=_setting
+        signed=wording.signed,
+        figure=wording.figure,
+        label=wording.label,
+        amount=wording.amount,
+        percent=wording.percent,
+        clipped=wording.clipped,
+        setting=_setting,
     )
     environment.globals.update(
-        interval=wording.interval, CONTRASTS=CONTRASTS, ESTIMATORS=ESTIMATORS, HEADS=HEADS
+        advice=advice,
+        axis_over=axis_over,
+        interval=wording.interval,
+        CONTRASTS=CONTRASTS,
+        ESTIMATORS=ESTIMATORS,
+        HEADS=HEADS,
     )
     return environment
 

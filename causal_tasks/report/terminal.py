@@ -4,9 +4,10 @@ import unicodedata
 from collections.abc import Callable
 
 from causal_tasks.effects.results import Check, Effect
-from causal_tasks.report.wording import MISSING, figure, interval, printable, signed
+from causal_tasks.report import advice
+from causal_tasks.report.wording import MISSING, clipped, figure, interval, printable, signed
 
-MAX_NAME_LENGTH = 40
+MAX_REASONS = 5
 _OPTIONAL_COLUMNS: dict[str, Callable[[Effect], str]] = {
     "at stake": lambda effect: signed(effect.stars_at_stake),
     "baseline": lambda effect: signed(effect.baseline),
@@ -18,7 +19,7 @@ _OPTIONAL_COLUMNS: dict[str, Callable[[Effect], str]] = {
 
 
 def format_table(effects: list[Effect], truth: dict[str, float] | None = None) -> str:
-    """A row for each effect in the order given, then the reasons and the checks that did not pass.
+    """A row for each effect in the order given, then a short summary.
 
     `truth` maps aspects to their true effects, which are shown with whether the interval holds them.
     """
@@ -33,13 +34,7 @@ def format_table(effects: list[Effect], truth: dict[str, float] | None = None) -
         header += ["true effect", "in interval"]
         for row, effect in zip(rows, effects, strict=True):
             row += [signed(truth.get(effect.aspect)), _holds(effect, truth.get(effect.aspect))]
-    remarks = [
-        printable(f"{effect.aspect}: {remark.removeprefix(effect.aspect + ': ')}")
-        for effect in effects
-        for remark in filter(
-            None, [effect.reason, *(check.sentence for check in effect.checks if check.status != "pass")]
-        )
-    ]
+    remarks = [printable(line) for line in _summary(effects) + _reasons(effects)]
     return "\n".join(_aligned([header, *rows]) + (["", *remarks] if remarks else []))
 
 
@@ -47,10 +42,23 @@ def format_checks(checks: list[Check]) -> str:
     return "\n".join(printable(f"  {check.status}  {check.sentence}") for check in checks)
 
 
+def _summary(effects: list[Effect]) -> list[str]:
+    """An effect from a plain table has nothing at stake and no report, so its doubts are given here."""
+    if all(effect.stars_at_stake is None for effect in effects):
+        return [check.sentence for effect in effects for check in effect.checks if check.status != "pass"]
+    rest = advice.the_rest(effects)
+    return [advice.headline(effects), *(f"{title}: {names}." for title, names in rest.items())]
+
+
+def _reasons(effects: list[Effect]) -> list[str]:
+    reasons = [f"{e.aspect}: {e.reason.removeprefix(e.aspect + ': ')}" for e in effects if e.reason]
+    more = len(reasons) - MAX_REASONS
+    return reasons[:MAX_REASONS] + ([f"The report has the reasons for {more} more."] if more > 0 else [])
+
+
 def _cells(effect: Effect) -> list[str]:
-    name = printable(effect.aspect)
     return [
-        name if len(name) <= MAX_NAME_LENGTH else name[: MAX_NAME_LENGTH - 3] + "...",
+        clipped(printable(effect.aspect)),
         figure(effect.n_treated),
         figure(effect.n_control),
         signed(effect.naive),

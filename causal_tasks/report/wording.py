@@ -3,6 +3,8 @@
 import unicodedata
 
 MISSING = "-"
+MAX_LISTED = 4
+MAX_NAME_LENGTH = 40
 
 # Controls, line and paragraph separators, and the halves of a surrogate pair.
 _UNPRINTABLE = {"Cc", "Zl", "Zp", "Cs"}
@@ -26,6 +28,27 @@ def figure(value: float | None) -> str:
     if value is None:
         return MISSING
     return f"{value:,.0f}" if value == int(value) or abs(value) >= 100 else f"{value:.3g}"
+
+
+def amount(value: float | None) -> str:
+    """A size, whichever its sign, that never reads as nothing."""
+    if value is None:
+        return MISSING
+    return f"{abs(value):.2f}" if round(value, 2) else "under 0.01"
+
+
+def percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def clipped(text: str, length: int = MAX_NAME_LENGTH) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def listed(names: list[str]) -> str:
+    """The first few, and how many more."""
+    more = len(names) - MAX_LISTED
+    return ", ".join(map(clipped, names[:MAX_LISTED])) + (f" and {more} more" if more > 0 else "")
 
 
 def label(key: str) -> str:

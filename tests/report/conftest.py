@@ -1,6 +1,18 @@
 import pytest
 
-from causal_tasks.effects.results import Analysis, Effect, Estimate, Explanation, Segment, Step, Term
+from causal_tasks.effects.examples import Examples, Highlight, Quote
+from causal_tasks.effects.results import (
+    Analysis,
+    Check,
+    Effect,
+    Estimate,
+    Explanation,
+    Segment,
+    Step,
+    Term,
+    Verdict,
+)
+from causal_tasks.effects.trend import Told
 
 
 @pytest.fixture
@@ -19,6 +31,21 @@ def analysis():
         ci_low=0.8,
         ci_high=1.2,
         stars_at_stake=0.21,
+        affected=0.2,
+        verdict=Verdict("tentative", "Take this figure with care."),
+        checks=[Check("balance", "warn", "The groups still differ in length.")],
+        examples=Examples(
+            [Quote("Our waiter was a delight", "positive", 5)],
+            [Quote("Nobody took our order", "negative", 1)],
+            [Quote("The waiter wore green", "positive", 3)],
+            [Highlight("+", [("A ", False), ("lovely", True), (" terrace", False)])],
+        ),
+        over_time=[
+            Segment("period", "2023", 700, 0.9, 0.6, 1.2),
+            Segment("period", "2024", 9, reason="too few"),
+            Segment("period", "2025", 831, 1.1, 0.8, 1.4),
+        ],
+        spread={"treated": [0, 200, 1000], "control": [300, 40, 0]},
         segments=[
             Segment("region", "north", 900, 1.13, 0.91, 1.35),
             Segment("region", "isles", 12, reason="Only 3 of its reviews are negative."),
@@ -45,4 +72,5 @@ def analysis():
         reviews={"total": 6000, "analysed": 5678, "without_text": 300, "other_language": 22},
         settings={"alpha": 0.5, "aspects": [{"name": "service", "keywords": ["waiter", "wait staff"]}]},
         notes=["The restaurants pack covers these reviews best."],
+        narration=Told(["Good service lifts the rating."]),
     )

@@ -1,11 +1,15 @@
+import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 
 from causal_tasks.effects.results import Explanation, Segment, Step, Term
+from causal_tasks.effects.trend import Point
 from causal_tasks.report.axis import axis_over
+from causal_tasks.report.changes import changes
 from causal_tasks.report.page import render_page
+from causal_tasks.report.scatter import scatter
 
 MARKUP = """"><script src="x.js"></script><img src=x onerror=alert(1)></style>{{ 6 * 7 }}{% raw %}&amp;"""
 
@@ -64,6 +68,14 @@ def with_text(analysis, text):
         "snap0123",
         "waiter, wait staff",
         "whystars 9.8.7",
+        "Our waiter was a delight",
+        "Nobody took our order",
+        "The waiter wore green",
+        "A lovely terrace",
+        "The groups still differ in length.",
+        "Each effect over time",
+        "Praised (1,200)",
+        "Good service lifts the rating.",
     ],
 )
 def test_the_page_shows_every_part_of_the_analysis(analysis, expected):
@@ -71,9 +83,10 @@ def test_the_page_shows_every_part_of_the_analysis(analysis, expected):
 
 
 def test_markup_in_any_name_stays_text(analysis):
-    plain, marked = Page(with_text(analysis, "PLAIN")), Page(with_text(analysis, MARKUP))
-    assert marked.tags == plain.tags
-    assert marked.text == plain.text.replace("PLAIN", MARKUP)
+    plain = Page(with_text(analysis, re.sub(r"[^\s]", "x", MARKUP)))
+    marked = Page(with_text(analysis, MARKUP))
+    assert [(tag, *attrs) for tag, attrs in marked.tags] == [(tag, *attrs) for tag, attrs in plain.tags]
+    assert marked.text.count(MARKUP) >= 10
 
 
 def test_the_page_runs_nothing_and_fetches_nothing(analysis):
@@ -114,3 +127,50 @@ def test_an_axis_holds_zero_and_every_value_with_few_ticks(values):
     assert 0 in axis.ticks
     assert 2 <= len(axis.ticks) <= 7
     assert all(0 <= float(axis.at(value)[:-1]) <= 100 for value in values if value is not None)
+
+
+def test_a_change_is_an_effect_that_left_its_interval_or_a_new_verdict(analysis):
+    def changed(*before):
+        found = changes(replace(analysis, trend={"service": [Point("000001", "2025-01-01", *before)]}))
+        return [change.moved for change in found]
+
+    assert changed(0.95, 0.75, 1.15, "tentative") == []
+    assert changed(0.5, 0.3, 0.7, "tentative") == [True]
+    assert changed(0.95, 0.75, 1.15, "solid") == [False]
+    assert changed(None, None, None, None) == [False]
+
+
+def test_the_page_says_what_an_effect_was_before(analysis):
+    before = [Point("000001", "2025-01-01", None, None, None, None)]
+    before.append(Point("000002", "2025-01-02", 0.47, 0.3, 0.7, "solid"))
+    text = Page(replace(analysis, trend={"service": before, "parking": before})).text
+    assert "Since snapshot 000002, of 2025-01-02" in text
+    assert text.count("+0.47 solid") == 2
+
+
+def test_names_in_the_scatter_plot_never_share_a_place(analysis):
+    dots = scatter([replace(analysis.effects[0], aspect=f"aspect {number}") for number in range(9)]).dots
+    places = [dot.name_at for dot in dots if dot.name_at]
+    assert 2 <= len(places) == len(set(places)) < len(dots)
+
+
+def test_the_largest_study_fits_in_five_megabytes(analysis):
+    segments = [Segment("region", f"{number} {'&' * 300}", 10**6, 1.0, 0.9, 1.1) for number in range(300)]
+    effects = [replace(analysis.effects[0], aspect=f"aspect {n}", segments=segments) for n in range(200)]
+    points = [Point(f"{number:06}", "2025-01-01", 1.0, 0.9, 1.1, "solid") for number in range(90)]
+    trend = {effect.aspect: points for effect in effects}
+    page = render_page(replace(analysis, effects=effects, trend=trend, settings={"keywords": ["&"] * 10**5}))
+    assert len(page.encode()) < 5_000_000
+    assert 'id="aspect-200"' in page
+    assert "the rest is in effects.json" in page
+
+
+def test_a_notebook_shows_a_short_escaped_table(analysis):
+    marked = with_text(analysis, MARKUP)
+    for result in (marked, marked.effects[0]):
+        assert "+0.80 to +1.20" in result._repr_html_()
+        assert "&lt;script" in result._repr_html_()
+        assert "<script" not in result._repr_html_()
+    assert "Only 7 reviews are negative." in analysis.effects[2]._repr_html_()
+    assert repr(analysis.effects[0]) == "<Effect of 'service': +1, tentative>"
+    assert repr(analysis) == "<Analysis of 'bistros' at snapshot snap0123: 3 aspects>"
