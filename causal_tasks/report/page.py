@@ -10,7 +10,7 @@ from markupsafe import Markup
 from causal_tasks.effects.results import Analysis, Effect
 from causal_tasks.narrate.drawing import draw
 from causal_tasks.narrate.maps import map_of
-from causal_tasks.report import advice, wording
+from causal_tasks.report import advice, timelines, wording
 from causal_tasks.report.axis import axis_over
 from causal_tasks.report.changes import changes, last_snapshot
 from causal_tasks.report.scatter import scatter
@@ -91,7 +91,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         advice=advice,
-        axis_over=axis_over,
+        timelines=timelines,
         interval=wording.interval,
         CONTRASTS=CONTRASTS,
         ESTIMATORS=ESTIMATORS,

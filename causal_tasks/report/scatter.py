@@ -9,7 +9,7 @@ from causal_tasks.report.wording import clipped
 
 WIDTH, HEIGHT = 340, 230
 MAX_DOTS = 30
-MAX_NAME_LENGTH = 20
+MAX_NAME_LENGTH = 24
 # The room that a letter, a line and a dot take, in the plot's units.
 LETTER, LINE, DOT = 6.5, 14.0, 6.0
 
@@ -18,13 +18,13 @@ Box = tuple[float, float, float, float]
 
 @dataclass(frozen=True)
 class Dot:
-    """`name_at` is the middle of the name, or None where there is no room for it."""
+    """`name_at` is the name's x, y and text anchor, or None where there is no room for it."""
 
     effect: Effect
     x: float
     y: float
     name: str
-    name_at: tuple[float, float] | None
+    name_at: tuple[float, float, str] | None
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def scatter(effects: list[Effect]) -> Scatter:
         name = clipped(effect.aspect, MAX_NAME_LENGTH)
         box = _free_box(x, y, LETTER * len(name), taken)
         taken += [box] if box else []
-        dots.append(Dot(effect, x, y, name, box and ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2)))
+        dots.append(Dot(effect, x, y, name, box and _anchored(box, x)))
     return Scatter(across, up, dots)
 
 
@@ -62,6 +62,13 @@ def _free_box(x: float, y: float, width: float, taken: list[Box]) -> Box | None:
         if start >= 0 and box[2] <= WIDTH + DOT and not any(_overlap(box, other) for other in taken):
             return box
     return None
+
+
+def _anchored(box: Box, x: float) -> tuple[float, float, str]:
+    """A name's width is only a guess, so it is held by the end nearest to its dot."""
+    left, top, right, bottom = box
+    across, anchor = (left, "start") if left >= x else (right, "end") if right <= x + 1 else (x, "middle")
+    return across, (top + bottom) / 2, anchor
 
 
 def _overlap(one: Box, other: Box) -> bool:
