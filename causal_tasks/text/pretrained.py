@@ -14,7 +14,7 @@ import torch
 from causal_tasks.errors import InputError
 
 MAX_TOKENS = 256
-_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+_FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors"]
 _TASKS = {
     "encode": "MODEL_MAPPING",
     "classify": "MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING",
