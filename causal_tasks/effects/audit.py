@@ -105,14 +105,14 @@ def placebo_check(name: str, found: Tally, outcome_sd: float) -> Check:
     status = graded(_coverage(found), CHANCE_OF_SO_FEW_COVERED)
     finding = (
         f"{found.estimated - found.covered} of {found.estimated} {name.replace('_', ' ')}s came out "
-        f"significant, and their mean effect was {found.bias:+.3f}."
+        f"significant, and their mean effect was {found.bias:+z.3f}."
     )
     matters = abs(found.bias) > NEGLIGIBLE * outcome_sd
     return worded(name, status if matters else "pass", finding, "That is more than chance gives.")
 
 
 def _range(estimates: list[float]) -> str:
-    return f"{min(estimates):+.2f} to {max(estimates):+.2f}"
+    return f"{min(estimates):+z.2f} to {max(estimates):+z.2f}"
 
 
 def stability(name: str, subject: str, base: Effect, refits: list[Effect]) -> Check:

@@ -79,7 +79,7 @@ def excludes_zero(effect: Effect) -> bool:
 def confounding_check(effect: Effect, bounds: Sensitivity) -> Check:
     span = (
         f"A hidden cause that explained {bounds.strength:.0%} of what is left of both the outcome and the "
-        f"treatment could put the effect anywhere from {bounds.low:+.2f} to {bounds.high:+.2f}."
+        f"treatment could put the effect anywhere from {bounds.low:+z.2f} to {bounds.high:+z.2f}."
     )
     if not excludes_zero(effect):
         return Check("hidden_confounding", "pass", f"No effect is claimed. {span}")

@@ -67,4 +67,4 @@ def comparison_checks(effect: Effect) -> list[Check]:
 
 
 def _span(other: Comparison) -> str:
-    return f"{other.estimate:+.2f} ({other.ci_low:+.2f} to {other.ci_high:+.2f})"
+    return f"{other.estimate:+z.2f} ({other.ci_low:+z.2f} to {other.ci_high:+z.2f})"

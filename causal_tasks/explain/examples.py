@@ -30,7 +30,9 @@ def examples_of(data: Labelled, index: int, rows: np.ndarray, explanation: Expla
     highlights = (
         [each for mark in "+-" for each in _highlights(remainder, explanation, mark)] if explanation else []
     )
-    return Examples(_quotes(praise, QUOTES), _quotes(complaint, QUOTES), _quotes(said, TO_VERIFY), highlights)
+    return Examples(
+        _quotes(praise, QUOTES), _quotes(complaint, QUOTES), _quotes(said[::-1], TO_VERIFY), highlights
+    )
 
 
 def _said(data: Labelled, index: int) -> pd.DataFrame:

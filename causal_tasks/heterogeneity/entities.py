@@ -8,6 +8,7 @@ from causal_tasks.effects.results import Effect
 from causal_tasks.effects.variation import EntityStakes, Stake
 
 COLUMNS = ["entity", "aspect", "reviews", "affected", "stars_at_stake"]
+MIN_REVIEWS = 5
 MAX_ENTITIES = 25
 MAX_ASPECTS = 3
 
@@ -63,8 +64,12 @@ def by_entity(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def leading(table: pd.DataFrame) -> list[EntityStakes]:
-    """The entities of `by_entity` with the most to gain from one aspect."""
-    best = table.drop_duplicates("entity").sort_values("stars_at_stake", ascending=False, kind="stable")
+    """The entities of `by_entity` with the most to gain from one aspect.
+
+    A review or two say too little to head the list. Among equals, the one with more reviews comes first.
+    """
+    known = table[table["reviews"] >= min(MIN_REVIEWS, table["reviews"].max())]
+    best = known.drop_duplicates("entity").sort_values(["stars_at_stake", "reviews"], ascending=False)
     found = []
     for top in best.head(MAX_ENTITIES).itertuples():
         own = table[table["entity"] == top.entity].head(MAX_ASPECTS)

@@ -21,9 +21,7 @@ from causal_tasks.opinions.matching import match_texts
 
 # Above the usual two, because the widest of three gaps is judged.
 NOISE_ERRORS = 2.5
-# These methods adjust for less, so a stronger effect is expected of them, and a weaker one is not.
-WEAKER_BY = 0.25
-STRONGER_BY = 0.5
+LARGE_SHARE = 0.25
 MIN_ARM = 30
 
 
@@ -88,8 +86,7 @@ def agreement_checks(opinions: dict[str, Opinion]) -> list[Check]:
             continue
         error, other_error = each.std_error or 0, each.headline_std_error or 0
         gap = abs(each.estimate - each.headline)
-        large = STRONGER_BY if abs(each.estimate) > abs(each.headline) else WEAKER_BY
-        real = gap > max(NOISE_ERRORS * np.hypot(error, other_error), large * abs(each.headline))
+        real = gap > max(NOISE_ERRORS * np.hypot(error, other_error), LARGE_SHARE * abs(each.headline))
         clear = abs(each.estimate) > NOISE_ERRORS * error and abs(each.headline) > NOISE_ERRORS * other_error
         severity = 2 if clear and each.estimate * each.headline < 0 else int(real)
         finding = (

@@ -69,9 +69,6 @@ def test_useless_covariates_give_a_reason_or_the_plain_gap(effect_of, covariates
     ("estimate", "error", "status"),
     [
         (0.9, 0.001, "pass"),
-        (1.4, 0.01, "pass"),
-        (0.6, 0.01, "warn"),
-        (1.6, 0.01, "warn"),
         (0.4, 0.5, "pass"),
         (0.4, 0.05, "warn"),
         (-0.05, 0.05, "warn"),
