@@ -67,7 +67,8 @@ def test_an_aspect_that_only_echoes_the_mood_is_no_stronger_than_any_remark(job_
     frame = pd.DataFrame({"text": pd.Series(said[0]) + said[1] + said[2], "rating": (1 + 4 * mood).round()})
     found = estimate(job_of(frame, aspects=[{"name": "food", "keywords": ["soup"]}]), "food").summary
     assert found["comparisons"]["any_remark"]["estimate"] == pytest.approx(found["estimate"], abs=0.15)
-    assert "no stronger than any other remark" in found["checks"][-1]["sentence"]
+    sentences = {check["name"]: check["sentence"] for check in found["checks"]}
+    assert "no stronger than any other remark" in sentences["any_remark"]
 
 
 def test_a_sentence_on_two_aspects_is_not_credited_wholly_to_each(job_of):
