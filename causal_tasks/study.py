@@ -22,6 +22,7 @@ Model = Literal["frozen", "finetuned", "words"]
 Contrast = Literal["mention", "polarity"]
 Split = Literal["entities", "reviews"]
 Settings = TypeVar("Settings", bound=Section)
+_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 PACKS = PACKAGE / "text" / "packs"
 MAX_STUDY_BYTES = 1_000_000
@@ -49,7 +50,7 @@ class Aspect(Section):
     """`discovered` names the split that it was found on, whose explored part its cohort leaves out."""
 
     name: str = Field(min_length=1, max_length=200)
-    contrast: Contrast = "polarity"
+    contrast: Annotated[Contrast, _ANY_CASE] = "polarity"
     keywords: Names = ()
     by_meaning: bool = True
     column: str | None = None
@@ -99,8 +100,8 @@ class Study(Section):
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)
     sources: tuple[AnySource, ...] = ()
     columns: Columns = Columns()
-    design: Design = "review"
-    model: Model = "frozen"
+    design: Annotated[Design, _ANY_CASE] = "review"
+    model: Annotated[Model, _ANY_CASE] = "frozen"
     covariates: Names = ()
     segments: Names = ()
     schedule: str | None = "0 2 * * *"
@@ -246,6 +247,8 @@ def _first_problem(error: ValidationError) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "missing":
         message = "this key is missing. Add it"
+    elif problem["type"] == "string_pattern_mismatch" and place == "name":
+        message = f"got {problem['input']!r}. It names a folder, so use only A to Z, digits, _, . and -"
     elif problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
         message = f"got {problem['input']!r}. {message}"
     return f"{place + ': ' if place else ''}{message}{'' if message.endswith(('.', '?')) else '.'}"

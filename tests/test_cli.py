@@ -116,3 +116,10 @@ def test_help_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "causal_tasks", "--help"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert not {"torch", "pandas", "numpy", "mlflow", "great_expectations", "duckdb"} & set(loaded)
+
+
+def test_a_study_ignores_letter_case_and_says_what_a_name_may_hold(whystars):
+    Path("study.yaml").write_text("sources: [{file: reviews.csv}]\ndesign: Entity\nmodel: WORDS")
+    assert (load_study("study.yaml").design, load_study("study.yaml").model) == ("entity", "words")
+    Path("study.yaml").write_text("name: my bistros\nsources: [{file: reviews.csv}]")
+    assert "use only A to Z" in whystars("run", "study.yaml").err
