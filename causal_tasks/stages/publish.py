@@ -13,12 +13,12 @@ from causal_tasks.stages.champion import decide
 from causal_tasks.stages.job import MANIFEST, Artifact, Job
 from causal_tasks.stages.models import HELD_OUT, Trained, models
 from causal_tasks.stages.report import FILES, analysis_of, report
+from causal_tasks.stages.results import POINTER
 from causal_tasks.stages.snapshots import manifest_key, read_manifest, study_key
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 from causal_tasks.tracking import Champion, DataSet, Decision, Model, log_analysis, page_of
 
-_POINTER = "published.json"
 _QUEUE = "unlogged"
 
 
@@ -36,7 +36,7 @@ def publish(job: Job, trial: bool = False) -> dict[str, Any]:
         store.write(study_key(study, f"{_QUEUE}/{time.time_ns()}-{reported.key}.json"), document(own))
     if not trial:
         history.record(job, analysis_of(reported))
-        pointer = study_key(study, _POINTER)
+        pointer = study_key(study, POINTER)
         store.write_if(
             pointer,
             document({"snapshot": job.snapshot.id, "folder": reported.folder}),
@@ -99,5 +99,5 @@ def published(store: Store, study: Study) -> Analysis | None:
 
 def pointer_of(store: Store, study: Study) -> dict[str, Any] | None:
     """The published result's `snapshot`, and the `folder` of its report."""
-    pointer = study_key(study, _POINTER)
+    pointer = study_key(study, POINTER)
     return store.read_json(pointer) if store.exists(pointer) else None

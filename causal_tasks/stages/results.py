@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from causal_tasks.stages.job import MANIFEST, Artifact
 from causal_tasks.store import Store
 
+POINTER = "published.json"
+
 
 @dataclass(frozen=True)
 class Result:
@@ -18,7 +20,7 @@ class Result:
 
 def list_results(store: Store, study: str) -> list[Result]:
     """By snapshot, and within one in the order that they were made."""
-    pointer = f"studies/{study}/published.json"
+    pointer = f"studies/{study}/{POINTER}"
     current = store.read_json(pointer)["folder"] if store.exists(pointer) else None
     results = []
     for file in sorted(store.entries(f"studies/{study}/report"), key=lambda each: each.modified):
