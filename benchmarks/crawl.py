@@ -9,7 +9,7 @@ from causal_tasks.ingest.scrape import crawl
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.simulate.site import Site, serving, site_rows
 from causal_tasks.simulate.site_pages import MARKUPS, SELECTORS
-from causal_tasks.web_sources import WebSource
+from causal_tasks.study.web_sources import WebSource
 
 PAGE_SIZE = 10
 

@@ -23,9 +23,9 @@ from causal_tasks.stages.snapshots import Snapshot
 from causal_tasks.stages.tune import explain_tuned
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
+from causal_tasks.study.tuning import Tuning
 from causal_tasks.text.pretrained import hardware
 from causal_tasks.text.sentences import split_sentences
-from causal_tasks.tuning import Tuning
 
 REVIEW_WORDS = (10, 25)
 PLANTED_WORDS = set(re.findall(r"\w+", " ".join(COMPLAINTS).lower()))

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from typing import Any
 
-from causal_tasks.sources import Source
 from causal_tasks.study import Study, load_study
+from causal_tasks.study.sources import Source
 
 # A command's result, as the document that --json prints and as text for a person.
 Printed = tuple[dict[str, Any], str]

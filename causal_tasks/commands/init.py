@@ -13,8 +13,8 @@ from causal_tasks.commands.arguments import Printed
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.columns import propose_covariates, recognise
 from causal_tasks.ingest.tables import read_table
-from causal_tasks.sources import Columns
 from causal_tasks.study import load_pack, load_study
+from causal_tasks.study.sources import Columns
 from causal_tasks.text.coverage import best_pack
 
 TEMPLATE = """\

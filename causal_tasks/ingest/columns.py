@@ -8,7 +8,7 @@ import pandas as pd
 
 from causal_tasks.errors import InputError, suggest
 from causal_tasks.ingest.values import typed
-from causal_tasks.sources import Columns
+from causal_tasks.study.sources import Columns
 
 # The names that exports use for each role, as `_plain` spells them. The first one present wins.
 KNOWN = {

@@ -14,7 +14,7 @@ from causal_tasks.ingest.ratings import MIN_RUN, Scale, infer_scale, ratings, re
 from causal_tasks.ingest.tables import Table
 from causal_tasks.ingest.texts import review_texts
 from causal_tasks.ingest.values import each_distinct, strings
-from causal_tasks.sources import Columns, Source
+from causal_tasks.study.sources import Columns, Source
 
 # Stand-ins that many different people share.
 ANONYMOUS = r"anonymous.*|anon|guest|unknown|\[?deleted\]?|a google user|(amazon|kindle|verified) customer"

@@ -17,13 +17,13 @@ from causal_tasks.errors import InputError
 from causal_tasks.ingest.limits import MAX_FILE_BYTES
 from causal_tasks.ingest.rows import Rows, source_rows
 from causal_tasks.ingest.tables import Table, find_files, local_file, numbered, scan_table
-from causal_tasks.sources import Columns, Mode, Source
 from causal_tasks.stages.snapshots import study_key
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
+from causal_tasks.study.sources import Columns, Mode, Source
 
 if TYPE_CHECKING:
-    from causal_tasks.web_sources import WebSource
+    from causal_tasks.study.web_sources import WebSource
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@ import pytest
 
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.columns import find_column, propose_covariates, recognise
-from causal_tasks.sources import Columns
+from causal_tasks.study.sources import Columns
 
 EXPORTS = [
     Columns(

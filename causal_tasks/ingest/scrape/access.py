@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote_plus, urlencode, urlsplit
 
 from causal_tasks.errors import InputError
-from causal_tasks.web_sources import WebSource
+from causal_tasks.study.web_sources import WebSource
 
 # A shorter value, such as an API's version, turns up in links by chance.
 MIN_SECRET = 6

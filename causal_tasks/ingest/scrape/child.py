@@ -14,7 +14,7 @@ from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.fetch import Fetcher, scrapy_settings
 from causal_tasks.ingest.scrape.identity import Identities
 from causal_tasks.ingest.scrape.night import crawl_source
-from causal_tasks.web_sources import WebSource
+from causal_tasks.study.web_sources import WebSource
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from scrapy.http import Response
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.access import Access, origin, shown
 from causal_tasks.ingest.scrape.faults import Capped, Missing, OutOfBounds, SiteUnavailable
-from causal_tasks.web_sources import WebSource
+from causal_tasks.study.web_sources import WebSource
 
 AGENT = "whystars"
 MAX_RESPONSE_BYTES = 10_000_000

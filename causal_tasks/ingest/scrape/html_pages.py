@@ -13,7 +13,7 @@ from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.markup import TOO_DEEP
 from causal_tasks.ingest.scrape.page import ROLES, Page, cell, refuse_too_many, stated_count
 from causal_tasks.ingest.scrape.schema_org import marked_up
-from causal_tasks.web_sources import Select
+from causal_tasks.study.web_sources import Select
 
 MAX_TAGS = 300_000
 _NEXT = re.compile(r"\W*(?:(?:go to )?(?:next|older)(?: \d+)?(?: page| reviews)?|more reviews)\W*", re.I)

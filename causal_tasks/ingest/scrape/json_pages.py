@@ -11,7 +11,7 @@ from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.faults import SiteUnavailable
 from causal_tasks.ingest.scrape.markup import TOO_DEEP
 from causal_tasks.ingest.scrape.page import ROLES, Page, cell, refuse_too_many, stated_count
-from causal_tasks.web_sources import Select
+from causal_tasks.study.web_sources import Select
 
 USUAL = {
     "review": "not_null(reviews, results, items, data.reviews, data, @)",

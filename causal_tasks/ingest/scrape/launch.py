@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.faults import SiteUnavailable
 from causal_tasks.ingest.scrape.page import ROLES
-from causal_tasks.web_sources import WebSource
+from causal_tasks.study.web_sources import WebSource
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -17,7 +17,7 @@ from causal_tasks.ingest.scrape.fetch import Fetcher, validators_of
 from causal_tasks.ingest.scrape.identity import Identities, digest
 from causal_tasks.ingest.scrape.page import WHOLE_LISTING, Review
 from causal_tasks.ingest.scrape.responses import read_page
-from causal_tasks.web_sources import WebSource
+from causal_tasks.study.web_sources import WebSource
 
 WHOLE_ENDINGS = ("last_page", "nothing_new")
 # Pinned and edited reviews leave a few out of order.

@@ -11,7 +11,7 @@ from causal_tasks.ingest.scrape.identity import Identities, digest
 from causal_tasks.ingest.scrape.listing import CHECK_MARKUP, MIN_UNRATED, WHOLE_ENDINGS, Listing, Reader
 from causal_tasks.ingest.scrape.page import Review
 from causal_tasks.ingest.scrape.responses import read_sitemap
-from causal_tasks.web_sources import WebSource
+from causal_tasks.study.web_sources import WebSource
 
 STATE_VERSION = 1
 # The gravest first.

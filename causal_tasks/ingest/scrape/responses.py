@@ -17,7 +17,7 @@ from causal_tasks.ingest.scrape.fetch import MAX_RESPONSE_BYTES, TOO_LARGE, head
 from causal_tasks.ingest.scrape.html_pages import read_html
 from causal_tasks.ingest.scrape.json_pages import read_json
 from causal_tasks.ingest.scrape.page import Page
-from causal_tasks.web_sources import Paging, WebSource
+from causal_tasks.study.web_sources import Paging, WebSource
 
 _NEXT_HEADER = re.compile(r"<([^<>]*)>[^,<]*\brel=\"?next\b")
 

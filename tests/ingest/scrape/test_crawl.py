@@ -10,7 +10,7 @@ from causal_tasks.ingest.scrape import crawl
 from causal_tasks.simulate.site import Reply, Site, serving
 from causal_tasks.simulate.site_pages import render
 from causal_tasks.study import build_study
-from causal_tasks.web_sources import WebSource
+from causal_tasks.study.web_sources import WebSource
 
 TOKEN = "made-up-token-123"
 

@@ -9,7 +9,7 @@ from causal_tasks.ingest.scrape.html_pages import read_html
 from causal_tasks.ingest.scrape.json_pages import read_json
 from causal_tasks.ingest.scrape.page import stated_count
 from causal_tasks.simulate.site_pages import SELECTORS, render
-from causal_tasks.web_sources import Select
+from causal_tasks.study.web_sources import Select
 
 URL = "http://127.0.0.1/reviews"
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)

@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from causal_tasks.section import Names, Section
-from causal_tasks.sources import Scale, Source
+from causal_tasks.study.section import Names, Section
+from causal_tasks.study.sources import Scale, Source
 
 KINDS = ("pages", "sitemap", "api")
 _CREDENTIAL = re.compile(r"api[_-]?key|(access|auth|api)[_-]?token|(client[_-]?)?secret|password", re.I)

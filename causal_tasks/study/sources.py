@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, FiniteFloat, model_validator
 
-from causal_tasks.section import Section
+from causal_tasks.study.section import Section
 
 
 def _as_range(value: Any) -> Any:

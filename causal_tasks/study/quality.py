@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
-from causal_tasks.section import Section
+from causal_tasks.study.section import Section
 
 Waivable = Literal[
     "language", "volume", "rating_mix", "lost_ratings", "text_length", "new_language", "copies"

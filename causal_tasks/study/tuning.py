@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from causal_tasks.section import Section
+from causal_tasks.study.section import Section
 
 
 class Tuning(Section):

@@ -11,11 +11,11 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from causal_tasks.bundle import PACKAGE
 from causal_tasks.errors import InputError, suggest
-from causal_tasks.quality_settings import Quality
-from causal_tasks.section import Names, Section
-from causal_tasks.sources import Columns, Source
-from causal_tasks.tuning import Tuning
-from causal_tasks.web_sources import AnySource
+from causal_tasks.study.quality import Quality
+from causal_tasks.study.section import Names, Section
+from causal_tasks.study.sources import Columns, Source
+from causal_tasks.study.tuning import Tuning
+from causal_tasks.study.web_sources import AnySource
 
 Design = Literal["review", "entity", "history"]
 Model = Literal["frozen", "finetuned", "words"]
