@@ -23,7 +23,7 @@ test: install
 test-slow: install
 	$(BIN)/pytest -m slow
 
-# Needs KUBECONFIG and WHYSTARS_TEST_IMAGE: see docs/operations.md.
+# Needs KUBECONFIG and WHYSTARS_TEST_IMAGE: see docs/architecture.md.
 test-cluster: install
 	$(BIN)/pytest -m cluster tests/cluster
 

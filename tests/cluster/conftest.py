@@ -52,9 +52,9 @@ def shipped(name):
 def address():
     """Checked before anything starts. kubectl would otherwise act on whichever cluster was last in use."""
     if missing := [f"{name} to {meaning}" for name, meaning in REQUIRED.items() if not os.environ.get(name)]:
-        pytest.exit(f"Set {'; '.join(missing)}. See docs/operations.md.", 2)
+        pytest.exit(f"Set {'; '.join(missing)}. See docs/architecture.md.", 2)
     if not all(map(shutil.which, ["kubectl", "weed"])):
-        pytest.exit("Put kubectl and SeaweedFS's weed on PATH. See docs/operations.md.", 2)
+        pytest.exit("Put kubectl and SeaweedFS's weed on PATH. See docs/architecture.md.", 2)
     try:
         return ip_address(os.environ["WHYSTARS_TEST_ADDRESS"])
     except ValueError:
