@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from datetime import date
 from importlib import import_module
 from io import TextIOWrapper
+from typing import Any
 
 from causal_tasks import __version__
 from causal_tasks.errors import InputError
@@ -27,6 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     module, function = given.handler.split(":")
     try:
+        from causal_tasks.commands.arguments import open_arguments
+
+        open_arguments(given)
         result = getattr(import_module(f"causal_tasks.commands.{module}"), function)(given)
         # A command that carries on after it has printed is a context manager.
         with nullcontext(result) if isinstance(result, tuple) else result as (document, text):
@@ -63,16 +67,20 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="whystars",
         description="Which aspects of your reviews really move star ratings, and by how much.",
+        epilog=f"Each stage of `run` is a command too: {', '.join(STAGES)}.",
     )
     parser.add_argument("--version", action="version", version=f"whystars {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, handler: str, purpose: str, stores: bool = True) -> argparse.ArgumentParser:
-        own = commands.add_parser(name, help=purpose, description=f"{purpose}.")
+        listed: dict[str, Any] = {} if name in (*STAGES, "order") else {"help": purpose}
+        own = commands.add_parser(name, description=f"{purpose}.", **listed)
         own.set_defaults(command=name, handler=handler)
         own.add_argument("--json", action="store_true", help="print one JSON document")
         if stores:
-            own.add_argument("--home", default=DEFAULT_HOME, help="where work is kept (default: %(default)s)")
+            own.add_argument(
+                "--home", default=DEFAULT_HOME, help="a folder or s3://BUCKET/PREFIX (default: %(default)s)"
+            )
         return own
 
     def with_model(own: argparse.ArgumentParser) -> argparse.ArgumentParser:
@@ -80,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
         return own
 
     def with_study(own: argparse.ArgumentParser, past: bool = True) -> argparse.ArgumentParser:
-        own.add_argument("study", metavar="STUDY.yaml|FILE", help="a study, or a file of reviews")
+        own.add_argument("study_file", metavar="STUDY.yaml|FILE", help="a study, or a file of reviews")
         own.add_argument("--aspects", metavar="PACK|FILE.yaml", help="default: the pack that fits best")
         own.add_argument("--design", help="review (default), entity or history")
         own.add_argument("--mode", choices=("replace", "append"), help="drop or keep rows that left a file")
@@ -88,14 +96,14 @@ def _parser() -> argparse.ArgumentParser:
             own.add_argument("--as-of", type=_day, metavar="DATE", help="use the snapshot held on that day")
         return with_model(own)
 
-    run = with_study(command("run", "analysis:run", "Rank the aspects by their effect, and write a report"))
+    run = with_study(command("run", "run:run", "Rank the aspects by their effect, and write a report"))
     run.add_argument("--accept", action="store_true", help=_ACCEPT)
 
     init = command("init", "init:init", "Write a commented study for a file of reviews", stores=False)
     init.add_argument("file", metavar="FILE")
     init.add_argument("--output", "-o", default="study.yaml", help="default: %(default)s")
 
-    effect = with_model(command("effect", "analysis:effect", "Estimate one effect from your own table"))
+    effect = with_model(command("effect", "effect:effect", "Estimate one effect from your own table"))
     effect.add_argument("file", metavar="FILE")
     effect.add_argument("--treatment", required=True, metavar="COL", help="0 or 1")
     effect.add_argument("--outcome", required=True, metavar="COL", help="binary or continuous")
@@ -114,7 +122,7 @@ def _parser() -> argparse.ArgumentParser:
     with_study(command("snapshots", "snapshots:snapshots", "List a study's snapshots"), past=False)
 
     compare = command("compare", "compare:compare", "Set snapshots or models side by side")
-    compare.add_argument("study", metavar="STUDY.yaml|FILE", help="a study, or a file of reviews")
+    compare.add_argument("study_file", metavar="STUDY.yaml|FILE", help="a study, or a file of reviews")
     compare.add_argument(
         "results", nargs="*", metavar="RESULT", help="a model, snapshot or SNAPSHOT:MODEL (default: last two)"
     )
@@ -125,24 +133,27 @@ def _parser() -> argparse.ArgumentParser:
     prune.add_argument("--dry-run", action="store_true", help="say what would go, and delete nothing")
 
     narrate = command("narrate", "narrate:narrate", "Tell a signed causal map in words", stores=False)
-    narrate.add_argument("map", metavar="MAP.csv", help="with the columns source, target and sign")
+    narrate.add_argument("file", metavar="MAP.csv", help="with the columns source, target and sign")
     narrate.add_argument("--model", metavar="NAME|FOLDER", help="a language model (default: none is used)")
     narrate.add_argument("--endpoint", metavar="URL", help="an OpenAI-compatible server that has the model")
     narrate.add_argument("--shots", type=int, metavar="N", help="examples shown to the model (default: 3)")
     narrate.add_argument("--no-tags", action="store_true", help="hide the signs from the model")
 
     teach = command("teach", "teach:teach", "Fine-tune a language model to narrate maps", stores=False)
-    teach.add_argument("pairs", metavar="PAIRS.csv", help="with the columns piece and sentence")
+    teach.add_argument("file", metavar="PAIRS.csv", help="with the columns piece and sentence")
     teach.add_argument("--model", required=True, metavar="NAME|FOLDER", help="a Hugging Face model")
     teach.add_argument("--output", "-o", required=True, metavar="DIR", help="a new or empty folder")
     teach.add_argument("--epochs", type=_count, default=3, metavar="N", help="default: %(default)s")
     teach.add_argument("--learning-rate", type=float, metavar="RATE", help="default: 5e-4, or 5e-5 if causal")
 
-    with_model(command("demo", "analysis:demo", "Run on simulated school reviews, beside the true effects"))
+    with_model(command("demo", "run:demo", "Run on simulated school reviews, beside the true effects"))
 
     up = command("up", "up:up", "Start Airflow and MLflow on this machine, with their web pages")
     up.add_argument(
-        "study", nargs="?", metavar="STUDY.yaml|FOLDER", help="default: study.yaml, studies, or else the demo"
+        "studies",
+        nargs="?",
+        metavar="STUDY.yaml|FOLDER",
+        help="default: study.yaml, studies, or else the demo",
     )
     up.add_argument("--port", type=_port, default=8080, help="Airflow's (default: %(default)s)")
     up.add_argument("--mlflow-port", type=_port, default=5050, metavar="PORT", help="default: %(default)s")

@@ -2,7 +2,6 @@
 
 import os
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 from airflow.sdk import DAG, Asset, chain
@@ -15,17 +14,15 @@ from whystars_operator import (
     StageOperator,
     described,
 )
-from whystars_pods import pods_file
-from whystars_studies import AUDIT, Listing, find_studies
+from whystars_studies import AUDIT, Listing, find_studies, results_home, studies_place
 
-AIRFLOW_HOME = Path(os.environ.get("AIRFLOW_HOME", "~/airflow"))
-STUDIES = Path(os.environ.get("WHYSTARS_STUDIES") or AIRFLOW_HOME / "studies")
-HOME = os.environ.get("WHYSTARS_HOME") or str(AIRFLOW_HOME / "whystars")
+from causal_tasks.web.settings import parallel_tasks
+
+HOME = results_home()
 SHARED: dict[str, Any] = {
     "catchup": False,
     "max_active_runs": 1,
-    # One stage can keep every core busy, so more at once only helps with pods or on a large machine.
-    "max_active_tasks": int(os.environ.get("WHYSTARS_PARALLEL_TASKS") or (8 if pods_file() else 1)),
+    "max_active_tasks": parallel_tasks(),
     "default_args": {
         "retries": int(os.environ.get("WHYSTARS_RETRIES") or 2),
         "retry_delay": timedelta(seconds=float(os.environ.get("WHYSTARS_RETRY_SECONDS") or 300)),
@@ -94,7 +91,7 @@ def audit(study: Listing) -> None:
         chain(ingest, once("validate"), once("audit"))
 
 
-for study in find_studies(STUDIES):
+for study in find_studies(studies_place()):
     nightly(study)
     if not study.problem:
         audit(study)

@@ -12,14 +12,11 @@ from typing import Any, TextIO
 
 from causal_tasks.bundle import folder
 from causal_tasks.errors import InputError
-from causal_tasks.report.terminal import format_table
+from causal_tasks.report.terminal import format_analysis
 from causal_tasks.report.wording import printable
-from causal_tasks.stages.demo import running_demo
-from causal_tasks.stages.job import Artifact
-from causal_tasks.stages.report import analysis_of
-from causal_tasks.stages.snapshots import study_key
 from causal_tasks.store import DEFAULT_HOME, Store, open_store
 from causal_tasks.study import load_study
+from causal_tasks.web.settings import check_home, own_airflow
 
 
 def main(running: ExitStack) -> int:
@@ -35,9 +32,10 @@ def main(running: ExitStack) -> int:
     given = parser.parse_args()
     try:
         store, path, truth = open_store(given.home), given.study, None
-        if odd := set("%?") & set(str(store.local())):
-            raise InputError(f"Airflow cannot use a path with '{min(odd)}' in it. Choose another --home.")
+        check_home(store)
         if path is None:
+            from causal_tasks.stages.demo import running_demo
+
             os.environ.pop("MLFLOW_TRACKING_URI", None)  # Made-up reviews stay off a real server.
             demo = running.enter_context(running_demo(store.local("demo")))
             path, truth = demo.study, demo.truth
@@ -65,9 +63,12 @@ def main(running: ExitStack) -> int:
     if given.audit:
         print("\nFrom the next run on, verdicts include the audit's checks.", file=output)
         return 0
+    from causal_tasks.stages.job import Artifact
+    from causal_tasks.stages.report import analysis_of
+    from causal_tasks.stages.snapshots import study_key
+
     analysis = analysis_of(Artifact.open(store, study_key(study, f"report/{result['key']}")))
-    print(f"\n{analysis.question}\n\n{format_table(analysis.effects, truth)}", file=output)
-    print(f"\nReport: {analysis.report}", file=output)
+    print(f"\n{format_analysis(analysis, truth)}", file=output)
     return 0
 
 
@@ -83,13 +84,7 @@ def embed_airflow(study: Path, store: Store, retries: int) -> None:
     for name in [name for name in os.environ if name.startswith("AIRFLOW_")]:
         del os.environ[name]
     os.environ.update(
-        AIRFLOW_HOME=str(store.local("airflow")),
-        AIRFLOW__CORE__DAGS_FOLDER=str(folder("dags")),
-        AIRFLOW__CORE__PLUGINS_FOLDER=str(folder("plugins")),
-        AIRFLOW__CORE__LOAD_EXAMPLES="false",
-        AIRFLOW__LOGGING__COLORED_CONSOLE_LOG="false",
-        WHYSTARS_STUDIES=str(study.absolute()),
-        WHYSTARS_HOME=store.url(),
+        own_airflow(store.local("airflow"), study, store),
         WHYSTARS_RETRIES=str(max(retries, 0)),
         WHYSTARS_RETRY_SECONDS="2",  # Someone is waiting.
     )

@@ -32,18 +32,19 @@ def trigger_form(aspects: Sequence[str] = (), publishes: bool = True) -> dict[st
             "Design",
             ["string"],
             "What is compared: single reviews, whole entities, or an entity's earlier and later reviews.",
-            enum=[*get_args(Design), None],
+            **_one_of(Design),
         ),
         "model": optional(
             "Model",
             ["string"],
             "What reads the text: a frozen encoder, a fine-tuned one (slow without a GPU), or word counts.",
-            enum=[*get_args(Model), None],
+            **_one_of(Model),
         ),
         "alpha": optional(
             "Alpha",
             ["string", "number"],
             "The weight of the treatment's loss beside the outcome's: above 0 and up to 100, paper, or grid.",
+            examples=["0.2", "0.5", "0.8", "paper", "grid"],  # Without any, Airflow shows a large box.
         ),
         "date": optional(
             "Date", ["string"], "Use the snapshot held on that day (UTC). Nothing is scraped.", format="date"
@@ -54,6 +55,10 @@ def trigger_form(aspects: Sequence[str] = (), publishes: bool = True) -> dict[st
         accept = "Let through a real change in the reviews that the quality gate stopped."
         form["accept"] = Param(False, accept, type="boolean", title="Accept")
     return form
+
+
+def _one_of(choices: Any) -> dict[str, Any]:
+    return {"enum": [*get_args(choices), None], "values_display": {"null": "As in the study"}}
 
 
 def given(answers: Mapping[str, Any]) -> dict[str, Any]:

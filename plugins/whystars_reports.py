@@ -3,12 +3,12 @@
 import os
 from base64 import b64encode
 from functools import cache
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
+from whystars_studies import results_home
 
 PREFIX = "/whystars"
 ROOT = urlsplit(conf.get("api", "base_url", fallback="") or "").path.rstrip("/")
@@ -31,10 +31,7 @@ def _app() -> Any:
         dag = DagDetails(id=f"whystars_{study}")
         return get_auth_manager().is_authorized_dag(method="GET", details=dag, user=user)
 
-    home = os.environ.get("WHYSTARS_HOME") or str(
-        Path(os.environ.get("AIRFLOW_HOME", "~/airflow"), "whystars")
-    )
-    return reports_app(home, get_user, may_read, login=f"{ROOT}/api/v2/auth/login")
+    return reports_app(results_home(), get_user, may_read, login=f"{ROOT}/api/v2/auth/login")
 
 
 async def reports(scope: Any, receive: Any, send: Any) -> None:

@@ -1,5 +1,6 @@
 """Which studies get a DAG. A broken file is listed with its problem, so that it stops no other."""
 
+import os
 import re
 from dataclasses import dataclass
 from itertools import count
@@ -22,6 +23,18 @@ class Listing:
     schedule: str | None
     problem: str | None = None
     aspects: tuple[str, ...] = ()
+
+
+def studies_place() -> Path:
+    return Path(_place("WHYSTARS_STUDIES", "studies"))
+
+
+def results_home() -> str:
+    return _place("WHYSTARS_HOME", "whystars")
+
+
+def _place(variable: str, default: str) -> str:
+    return os.environ.get(variable) or str(Path(os.environ.get("AIRFLOW_HOME", "~/airflow"), default))
 
 
 def find_studies(place: Path) -> list[Listing]:

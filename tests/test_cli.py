@@ -9,9 +9,10 @@ from causal_tasks import analyze
 from causal_tasks.stages.publish import published
 from causal_tasks.stages.registry import STAGES
 from causal_tasks.store import open_store
-from causal_tasks.study import load_study
+from causal_tasks.study import load_pack, load_study
 
 WORDS = ("--model", "words")
+HEAVY = {"torch", "pandas", "numpy", "mlflow", "great_expectations", "duckdb"}
 
 
 @pytest.fixture
@@ -87,7 +88,7 @@ def test_a_model_that_cannot_be_downloaded_exits_2_with_the_remedy(tmp_path, rev
 def test_init_writes_a_study_that_loads_and_never_overwrites_one(whystars, reviews):
     assert whystars("init", "reviews.csv", "--json").json["pack"] == "schools"
     study = load_study("study.yaml")
-    assert (study.columns.rating, study.aspects[0].name) == ("rating", "bullying")
+    assert (study.columns.rating, study.aspects) == ("rating", load_pack("schools"))
     assert whystars("ingest", "study.yaml", "--json").json["accepted"] == 1500
     assert whystars("init", "reviews.csv").code == 2
 
@@ -115,7 +116,40 @@ def test_effect_prints_one_effect_with_its_segments(whystars, confounded):
 def test_help_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "causal_tasks", "--help"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
-    assert not {"torch", "pandas", "numpy", "mlflow", "great_expectations", "duckdb"} & set(loaded)
+    assert not {*HEAVY, "pydantic"} & set(loaded)
+
+
+def test_every_command_refuses_a_bad_study_before_it_loads_a_heavy_library(tmp_path):
+    studies = {
+        "key.yaml": "sources: [{file: key.yaml}]\ndesing: entity",
+        "syntax.yaml": "sources: [",
+        "pack.yaml": "sources: [{file: pack.yaml}]\naspects: nothing",
+        "source.yaml": "sources: [{file: absent.csv}]",
+    }
+    for name, content in studies.items():
+        (tmp_path / name).write_text(content)
+    commands = ("run", "audit", "discover", "snapshots", "compare", "prune", *STAGES)
+    cases = [[command, study] for command in commands for study in (*studies, "absent.yaml", "absent.csv")]
+    cases += [
+        ["up", "key.yaml"],
+        ["init", "absent.csv"],
+        ["narrate", "absent.csv"],
+        ["teach", "absent.csv", "--model", ".", "--output", "taught"],
+        ["effect", "absent.csv", "--treatment", "t", "--outcome", "y"],
+        ["demo", "--model", "nothing"],
+    ]
+    script = f"import sys, causal_tasks.cli as cli; print(*map(cli.main, {cases})); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    codes, loaded = map(str.split, done.stdout.splitlines())
+    assert codes == ["2"] * len(cases)
+    assert not HEAVY & set(loaded)
+
+
+def test_a_snapshot_outlives_its_source(whystars, reviews):
+    whystars("ingest", "reviews.csv")
+    Path("reviews.csv").unlink()
+    assert whystars("split", "reviews.csv").code == 0
+    assert "There is no file" in whystars("run", "reviews.csv").err
 
 
 def test_a_study_ignores_letter_case_and_says_what_a_name_may_hold(whystars):

@@ -1,21 +1,52 @@
-"""What commands share."""
+"""What the arguments name, opened and checked before a command imports anything heavy."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
-from causal_tasks.study import Study, load_study
-from causal_tasks.study.sources import Source
+from causal_tasks.store import open_store
+from causal_tasks.study import Study, build_study, load_study
+from causal_tasks.study.sources import Source, local_files
 
 # A command's result, as the document that --json prints and as text for a person.
 Printed = tuple[dict[str, Any], str]
 
+READ_SOURCES = ("run", "ingest", "audit", "discover")
 
-def study_from(given: Namespace) -> Study:
-    study = load_study(given.study, aspects=given.aspects, design=given.design, model=given.model)
-    if given.mode is None:
+
+def open_arguments(given: Namespace) -> None:
+    """Adds `store` to a command with a home, and `study` to one with a study file."""
+    if "file" in given:
+        _require(given.file)
+    if "study_file" in given:
+        given.study = _study(given)
+    elif given.command in ("effect", "demo") and given.model:
+        build_study({"name": given.command, "model": given.model}, origin="The command")
+    if "home" in given:
+        given.store = open_store(given.home)
+    if "study" in given and _needs_sources(given):
+        for source in given.study.sources:
+            if isinstance(source, Source):
+                _require(source.file)
+
+
+def _study(given: Namespace) -> Study:
+    overrides = {name: getattr(given, name, None) for name in ("aspects", "design", "model")}
+    study = load_study(given.study_file, **overrides)
+    if (mode := getattr(given, "mode", None)) is None:
         return study
     sources = (
-        each.model_copy(update={"mode": given.mode}) if isinstance(each, Source) else each
-        for each in study.sources
+        each.model_copy(update={"mode": mode}) if isinstance(each, Source) else each for each in study.sources
     )
     return study.model_copy(update={"sources": tuple(sources)})
+
+
+def _needs_sources(given: Namespace) -> bool:
+    """Once a study has a snapshot, only the commands that read its sources mind if they are gone."""
+    reads = given.command in READ_SOURCES and not getattr(given, "as_of", None)
+    return reads or not given.store.keys(f"studies/{given.study.name}/snapshots")
+
+
+def _require(file: str) -> None:
+    if "://" not in file:
+        local_files(str(Path(file).expanduser()))

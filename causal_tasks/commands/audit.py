@@ -3,18 +3,15 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from causal_tasks.commands.arguments import Printed, study_from
+from causal_tasks.commands.arguments import Printed
 from causal_tasks.report.terminal import format_checks
 from causal_tasks.report.wording import printable
-from causal_tasks.store import open_store
+from causal_tasks.stages.audit import audit as run_audit
+from causal_tasks.stages.run import open_job
 
 
 def audit(given: Namespace) -> Printed:
-    study, store = study_from(given), open_store(given.home)
-    from causal_tasks.stages.audit import audit
-    from causal_tasks.stages.run import open_job
-
-    found = audit(open_job(study, store, as_of=given.as_of), given.draws)
+    found = run_audit(open_job(given.study, given.store, as_of=given.as_of), given.draws)
     parts = [f"Planted in {found.units:,} units of snapshot {found.snapshot}:\n{format_checks(found.checks)}"]
     parts += [
         f"{printable(name)}:\n{format_checks(checks)}" for name, checks in found.aspects.items() if checks

@@ -11,8 +11,6 @@ import pandas as pd
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.report.wording import MISSING, figure, interval, printable, signed
 from causal_tasks.stages import compare as stage
-from causal_tasks.store import open_store
-from causal_tasks.study import load_study
 
 _HEADER = ["", "treated", "control", "naive", "effect", "95% interval", "verdict", "shared error"]
 _ADVICE = (
@@ -22,7 +20,7 @@ _ADVICE = (
 
 
 def compare(given: Namespace) -> Printed:
-    found = stage.compare(open_store(given.home), load_study(given.study).name, given.results)
+    found = stage.compare(given.store, given.study.name, given.results)
     return asdict(found), "\n\n".join([_results(found), _settings(found), _table(found), _ADVICE])
 
 

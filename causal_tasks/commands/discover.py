@@ -2,21 +2,19 @@
 
 from argparse import Namespace
 
-from causal_tasks.commands.arguments import Printed, study_from
+from causal_tasks.commands.arguments import Printed
 from causal_tasks.effects.discoveries import Breakdown, Narratives, Topics
 from causal_tasks.report.wording import printable
-from causal_tasks.store import open_store
+from causal_tasks.stages import discover as stage
+from causal_tasks.stages.run import open_job
 
 MAX_GAPS = 5
 _PASTE = "Paste any of these under `aspects:`. `discovered` keeps the explored reviews out of its effect."
 
 
 def discover(given: Namespace) -> Printed:
-    study, store = study_from(given), open_store(given.home)
-    from causal_tasks.stages.discover import discover, discovery_of
-    from causal_tasks.stages.run import open_job
-
-    found = discovery_of(discover(open_job(study, store, as_of=given.as_of), asked=True))
+    job = open_job(given.study, given.store, as_of=given.as_of)
+    found = stage.discovery_of(stage.discover(job, asked=True))
     blocks = [_proposals(found.topics), *map(_gaps, found.topics.breakdowns), _stories(found.narratives)]
     if entries := (found.topics.yaml + found.narratives.yaml).splitlines():
         blocks.append([_PASTE, "", *entries])

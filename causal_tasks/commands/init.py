@@ -4,6 +4,7 @@ import glob
 import os
 import textwrap
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ def init(given: Namespace) -> Printed:
     }
     aspects = (
         f"  - name: {_inline(each.name)}\n    contrast: {each.contrast}\n"
-        + textwrap.indent(f"keywords: {_inline(list(each.keywords), 90)}".replace("\n", "\n  "), "    ")
+        f"    keywords: {_wrapped(each.keywords)}"
         for each in load_pack(pack)
     )
     study = TEMPLATE.format(
@@ -90,9 +91,16 @@ def init(given: Namespace) -> Printed:
     }, f"Wrote {output}. Check it, then: whystars run {output}"
 
 
-def _inline(value: Any, width: float = float("inf")) -> str:
+def _wrapped(keywords: Iterable[str]) -> str:
+    """A flow-style list whose lines break between keywords, never inside one."""
+    unbroken = ", ".join(_inline(each).replace(" ", "\N{NO-BREAK SPACE}") for each in keywords)
+    lines = textwrap.wrap(f"[{unbroken}]", 90, break_on_hyphens=False)
+    return "\n      ".join(lines).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def _inline(value: Any) -> str:
     """A value as flow-style YAML, quoted as it needs."""
     listed = yaml.safe_dump(
-        [value], default_flow_style=True, allow_unicode=True, sort_keys=False, width=width
+        [value], default_flow_style=True, allow_unicode=True, sort_keys=False, width=float("inf")
     )
     return listed.strip()[1:-1]

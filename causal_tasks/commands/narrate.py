@@ -2,8 +2,8 @@
 
 import logging
 from argparse import Namespace
-from typing import Any
 
+from causal_tasks.commands.arguments import Printed
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.map_file import read_map
 from causal_tasks.narrate import story
@@ -11,10 +11,10 @@ from causal_tasks.narrate import story
 log = logging.getLogger(__name__)
 
 
-def narrate(given: Namespace) -> tuple[dict[str, Any], str]:
+def narrate(given: Namespace) -> Printed:
     if not given.model and (given.endpoint or given.no_tags or given.shots is not None):
         raise InputError("--endpoint, --shots and --no-tags are for a language model. Name one with --model.")
-    signed, write = read_map(given.map), None
+    signed, write = read_map(given.file), None
     if given.model:
         from causal_tasks.narrate.language import writer
 

@@ -6,12 +6,11 @@ from argparse import Namespace
 
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.stages.remote import fulfil
-from causal_tasks.store import open_store
 
 
 def order(given: Namespace) -> Printed:
     try:
-        return fulfil(given.id, open_store(given.home)), "The result is in the store."
+        return fulfil(given.id, given.store), "The result is in the store."
     except ConnectionError as error:
         # Exit 2 would tell Airflow that trying again is of no use.
         print(f"whystars: {error}", file=sys.stderr)

@@ -4,15 +4,12 @@ from argparse import Namespace
 from collections import Counter
 from dataclasses import asdict
 
-from causal_tasks.commands.arguments import Printed, study_from
-from causal_tasks.store import open_store
+from causal_tasks.commands.arguments import Printed
+from causal_tasks.stages import retention
 
 
 def prune(given: Namespace) -> Printed:
-    study, store = study_from(given), open_store(given.home)
-    from causal_tasks.stages import retention
-
-    done = retention.prune(study, store, given.keep_days, given.keep_last, given.dry_run)
+    done = retention.prune(given.study, given.store, given.keep_days, given.keep_last, given.dry_run)
     reasons = ", ".join(f"{count} {reason}" for reason, count in Counter(done.kept.values()).items())
     lines = [
         f"{'Would delete' if done.dry_run else 'Deleted'} {done.freed_bytes / 1e6:,.1f} MB:",

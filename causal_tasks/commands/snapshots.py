@@ -4,16 +4,15 @@ from argparse import Namespace
 
 import pandas as pd
 
-from causal_tasks.commands.arguments import Printed, study_from
+from causal_tasks.commands.arguments import Printed
 from causal_tasks.stages.snapshots import read_manifest, snapshot_ids, snapshot_of
 from causal_tasks.stages.validate import gate_status
-from causal_tasks.store import open_store
 
 COUNTS = ("accepted", "duplicates", "quarantined")
 
 
 def snapshots(given: Namespace) -> Printed:
-    study, store = study_from(given), open_store(given.home)
+    study, store = given.study, given.store
     listed, lines = [], []
     for id in snapshot_ids(store, study):
         manifest = read_manifest(store, study, id)

@@ -4,9 +4,8 @@ from argparse import Namespace
 
 import yaml
 
-from causal_tasks.commands.arguments import Printed, study_from
+from causal_tasks.commands.arguments import Printed
 from causal_tasks.stages.registry import run_stage
-from causal_tasks.store import open_store
 
 _DETAIL = (
     "curves",
@@ -27,7 +26,7 @@ def stage(given: Namespace) -> Printed:
     where = {
         name: getattr(given, name) for name in ("snapshot", "aspect", "as_of", "accept", "part", "trial")
     }
-    result = run_stage(given.command, study_from(given), open_store(given.home), **where)
+    result = run_stage(given.command, given.study, given.store, **where)
     return result, yaml.safe_dump(_brief(result), sort_keys=False, allow_unicode=True).rstrip()
 
 

@@ -12,9 +12,8 @@ from pathlib import Path
 
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.errors import InputError
-from causal_tasks.store import open_store
 from causal_tasks.study import load_study
-from causal_tasks.web.settings import USER, Settings
+from causal_tasks.web.settings import USER, Settings, check_home
 
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
@@ -25,14 +24,10 @@ log = logging.getLogger(__name__)
 def up(given: Namespace) -> Iterator[Printed]:
     """Gives the addresses once the servers answer, and then serves until a signal comes."""
     if find_spec("airflow") is None:
-        raise InputError(
-            "`whystars up` needs Airflow, which is not installed. "
-            'Run `make install`, or `pip install ".[airflow]"`, in the project\'s folder.'
-        )
-    store, studies = open_store(given.home), _studies(given.study)
+        raise InputError("`whystars up` needs Airflow. Run `pip install 'whystars[airflow]'`.")
+    store, studies = given.store, _studies(given.studies)
     database = _database(given.database or os.environ.get("WHYSTARS_DATABASE"))
-    if odd := set("%?") & set(str(store.local())):
-        raise InputError(f"Airflow cannot use a path with '{min(odd)}' in it. Choose another --home.")
+    check_home(store)
     if os.environ.pop("MLFLOW_TRACKING_URI", None):
         log.warning("MLFLOW_TRACKING_URI is ignored: these runs go to the MLflow that starts now.")
     from causal_tasks.web.servers import reserved, serving

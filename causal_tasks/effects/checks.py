@@ -16,13 +16,8 @@ ROBUSTNESS = (0.03, 0.005)
 def graded(value: float, limits: tuple[float, float]) -> Status:
     """`limits` may rise or fall: worse is the direction from the first to the second."""
     worse = 1 if limits[1] > limits[0] else -1
-    return (
-        "fail"
-        if worse * value > worse * limits[1]
-        else "warn"
-        if worse * value > worse * limits[0]
-        else "pass"
-    )
+    warns, fails = (worse * value > worse * limit for limit in limits)
+    return "fail" if fails else "warn" if warns else "pass"
 
 
 def worded(name: str, status: Status, finding: str, advice: str) -> Check:

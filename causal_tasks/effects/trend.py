@@ -17,7 +17,6 @@ class Point:
 
 @dataclass(frozen=True)
 class Told:
-    """The causal map in words. `replaced_share` of a language model's sentences failed the checker."""
+    """The causal map in words."""
 
     paragraphs: list[str]
-    replaced_share: float = 0.0

@@ -15,6 +15,7 @@ _VERBS = {
     1: ("raises", "boosts", "increases", "lifts", "pushes up"),
     -1: ("lowers", "reduces", "decreases", "brings down", "pushes down"),
 }
+_GOES_WITH = ("goes with", "is linked to", "is associated with")
 _NO_PROOF = ", which is no proof of a cause"
 
 
@@ -92,6 +93,10 @@ def _subject(edge: Edge, names: dict[str, str], turn: int) -> str:
 
 
 def _predicates(edges: Sequence[Edge], names: dict[str, str], turn: int, plain: bool) -> str:
+    if all(edge.kind == "association" and edge.sign and not _aside(edge) for edge in edges):
+        # "More x, less y and a higher z" reads better than with z in the middle.
+        levels = sorted((_level(edge, names) for edge in edges), key=lambda level: level.startswith("a "))
+        return f"{_GOES_WITH[turn % len(_GOES_WITH)]} {_listed(levels)}"
     if not plain:
         return _listed(_predicate(edge, names, turn + step) for step, edge in enumerate(edges))
     return " but ".join(
@@ -107,9 +112,13 @@ def _predicate(edge: Edge, names: dict[str, str], turn: int) -> str:
     if edge.kind == "cause":
         size = "" if edge.size is None else f" by {figure(abs(edge.size))} {edge.unit}".rstrip()
         return f"{_verb(edge, turn)} {target}{size}{_aside(edge, with_size=False)}"
-    if target.startswith("the "):
-        return f"goes with a {'higher' if edge.sign > 0 else 'lower'} {target[4:]}{_aside(edge)}"
-    return f"goes with {'more' if edge.sign > 0 else 'less'} {target}{_aside(edge)}"
+    return f"goes with {_level(edge, names)}{_aside(edge)}"
+
+
+def _level(edge: Edge, names: dict[str, str]) -> str:
+    if (target := names[edge.target]).startswith("the "):
+        return f"a {'higher' if edge.sign > 0 else 'lower'} {target[4:]}"
+    return f"{'more' if edge.sign > 0 else 'less'} {target}"
 
 
 def _aside(edge: Edge, with_size: bool = True) -> str:

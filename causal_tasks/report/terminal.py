@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable
 
-from causal_tasks.effects.results import Check, Effect
+from causal_tasks.effects.results import Analysis, Check, Effect
 from causal_tasks.report import advice
 from causal_tasks.report.wording import MISSING, clipped, figure, interval, printable, signed
 
@@ -16,6 +16,12 @@ _OPTIONAL_COLUMNS: dict[str, Callable[[Effect], str]] = {
     ),
     "verdict": lambda effect: effect.verdict.level if effect.verdict else MISSING,
 }
+
+
+def format_analysis(analysis: Analysis, truth: dict[str, float] | None = None) -> str:
+    notes = dict.fromkeys([*analysis.notes, *(note for each in analysis.effects for note in each.notes)])
+    table = format_table(analysis.effects, truth)
+    return "\n\n".join([analysis.question, table, *map(printable, notes), f"Report: {analysis.report}"])
 
 
 def format_table(effects: list[Effect], truth: dict[str, float] | None = None) -> str:

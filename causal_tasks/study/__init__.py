@@ -166,14 +166,12 @@ def load_study(path: str | Path, **overrides: Any) -> Study:
         settings = {"name": _name_of(path), **_read_yaml(path)}
         if not settings.get("sources"):
             raise InputError(f"{path} has no sources. Add `sources: [{{file: reviews.csv}}]`.")
-        folder = path.parent
     else:
         settings = {"name": _name_of(path), "sources": [{"file": url or path.name}]}
-        folder = path.parent
     if isinstance(overrides.get("aspects"), str | Path):
         overrides["aspects"] = _listed_aspects(str(overrides["aspects"]), Path())
     settings |= {key: value for key, value in overrides.items() if value is not None}
-    return build_study(settings, folder, origin=str(path))
+    return build_study(settings, path.parent, origin=str(path))
 
 
 def build_study(settings: dict[str, Any], folder: Path = Path(), origin: str = "The study") -> Study:

@@ -1,10 +1,13 @@
 """The study's settings for where reviews come from and how to read them."""
 
 import codecs
+from glob import glob
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, FiniteFloat, model_validator
 
+from causal_tasks.errors import InputError
 from causal_tasks.study.section import Section
 
 
@@ -49,6 +52,18 @@ class Source(Section):
     def _named_as_written(cls, given: Any) -> Any:
         """`file` becomes absolute later. The name stays the same on every machine."""
         return {"name": given["file"], **given} if isinstance(given, dict) and "file" in given else given
+
+
+def local_files(pattern: str) -> list[str]:
+    """The file of that name, or else the files that the glob matches, in order of name."""
+    if Path(pattern).is_file():
+        return [pattern]
+    matches = (Path(match) for match in glob(pattern, recursive=True))  # noqa: PTH207
+    if files := sorted(str(path) for path in matches if path.is_file()):
+        return files
+    if Path(pattern).is_dir():
+        raise InputError(f"{pattern} is a folder. Name a file in it, or use a glob such as *.csv.")
+    raise InputError(f"There is no file {pattern}. Check the path.")
 
 
 class Columns(Section):

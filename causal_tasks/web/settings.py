@@ -62,15 +62,12 @@ class Settings:
             "API__BASE_URL": self.airflow_url,
             "API__WORKERS": 1,
             "CORE__EXECUTION_API_SERVER_URL": f"{self.airflow_url}/execution/",
-            "CORE__DAGS_FOLDER": bundle.folder("dags"),
-            "CORE__PLUGINS_FOLDER": bundle.folder("plugins"),
-            "CORE__LOAD_EXAMPLES": False,
             "CORE__DAGS_ARE_PAUSED_AT_CREATION": False,
-            "CORE__PARALLELISM": _workers(),
+            # Each is a process that holds memory while idle. A task in a pod still occupies one.
+            "CORE__PARALLELISM": max(2, parallel_tasks()),
             "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",
             "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": self.password_file,
             "DAG_PROCESSOR__PARSING_PROCESSES": 1,
-            "LOGGING__COLORED_CONSOLE_LOG": False,
         }
         if self.database:
             airflow["DATABASE__SQL_ALCHEMY_CONN"] = self.database
@@ -79,24 +76,40 @@ class Settings:
         return {
             **kept,
             **{f"AIRFLOW__{name}": str(value) for name, value in airflow.items()},
-            "AIRFLOW_HOME": str(self.folder),
+            **own_airflow(self.folder, self.studies, self.store),
             "MLFLOW_DISABLE_TELEMETRY": "true",
             "MLFLOW_ENABLE_AI_GATEWAY": "false",
             "MLFLOW_MODEL_CATALOG_URI": "",  # Or it fetches price lists from GitHub.
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-            "WHYSTARS_STUDIES": str(self.studies),
-            "WHYSTARS_HOME": self.store.url(),
             "WHYSTARS_MLFLOW_URL": self.mlflow_url,
             "NO_PROXY": direct,
             "no_proxy": direct,
         }
 
 
-def _workers() -> int:
-    """Each is a process that holds memory while idle. A task in a pod still occupies one."""
+def check_home(store: Store) -> None:
+    if odd := set("%?") & set(str(store.local())):
+        raise InputError(f"Airflow cannot use a path with '{min(odd)}' in it. Choose another --home.")
+
+
+def own_airflow(folder: Path, studies: Path, store: Store) -> dict[str, str]:
+    """The environment of an Airflow that lives in `folder` and runs only these studies."""
+    return {
+        "AIRFLOW_HOME": str(folder),
+        "AIRFLOW__CORE__DAGS_FOLDER": str(bundle.folder("dags")),
+        "AIRFLOW__CORE__PLUGINS_FOLDER": str(bundle.folder("plugins")),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "AIRFLOW__LOGGING__COLORED_CONSOLE_LOG": "false",
+        "WHYSTARS_STUDIES": str(studies.absolute()),
+        "WHYSTARS_HOME": store.url(),
+    }
+
+
+def parallel_tasks() -> int:
+    """One stage can keep every core busy, so more at once only helps with pods or on a large machine."""
     asked = os.environ.get("WHYSTARS_PARALLEL_TASKS", "").strip() or (
         "8" if os.environ.get("WHYSTARS_PODS") else "1"
     )
     if not asked.isdecimal():
         raise InputError(f"WHYSTARS_PARALLEL_TASKS is '{asked}'. Set it to a whole number.")
-    return max(2, int(asked))
+    return int(asked)

@@ -142,6 +142,7 @@ def test_the_form_is_typed_and_described_and_offers_the_aspects_and_packs(dags):
         assert field["schema"]["type"]
         assert not field["value"]
     assert {"food", "schools"} <= set(form["aspects"]["schema"]["examples"])
+    assert form["design"]["schema"]["values_display"] == {"null": "As in the study"}
 
 
 def test_with_pods_the_torch_tasks_share_a_pool_and_parsing_stays_light(tmp_path):

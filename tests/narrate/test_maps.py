@@ -47,6 +47,7 @@ def test_the_words_give_sizes_and_keep_associations_apart(signed):
     assert "the rating by 0.80 stars (95% interval 0.70 to 0.90)" in causes
     assert "praise for decor has no clear effect" in causes
     assert "price goes with a higher rating" in associations
+    assert " more praise for food and a higher rating." in associations
 
 
 def test_only_causes_get_arrowheads_and_names_stay_text(signed):

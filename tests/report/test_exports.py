@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from pydantic import TypeAdapter
 
+from causal_tasks.effects.results import Analysis
 from causal_tasks.report.exports import effects_csv, effects_json
 
 
@@ -24,6 +26,12 @@ def test_numbers_stay_numbers_and_missing_ones_are_empty(analysis):
 def test_no_cell_can_start_a_formula(analysis, name, delimiter):
     rows = csv.reader(io.StringIO(effects_csv(renamed(analysis, name)), newline=""), delimiter=delimiter)
     assert not [cell for row in rows for cell in row if cell.strip().startswith(tuple("=+-@"))]
+
+
+def test_a_stored_result_with_a_retired_key_still_opens(analysis):
+    stored = json.loads(effects_json(analysis))
+    stored["narration"]["replaced_share"] = 0.0
+    assert TypeAdapter(Analysis).validate_python(stored).narration == analysis.narration
 
 
 def test_ordinary_names_are_left_alone(analysis):
