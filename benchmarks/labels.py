@@ -22,9 +22,8 @@ HOTEL_RATINGS = {
 def labels(reviews: pd.DataFrame, study: Study, store: Store) -> pd.DataFrame:
     """(reviews, aspects), with "absent" where there is no mention."""
     corpus = build_corpus(reviews["text"])
-    lookup = vectors_for(store, study, corpus.texts)
-    vectors = lookup(corpus.texts["key"].to_numpy()) if lookup else None
-    found = label_with_models(store, study, reviews, corpus, study.aspects, vectors).labels
+    vectors = vectors_for(store, study, corpus.texts)
+    found = label_with_models(store, study, reviews, corpus, study.aspects, vectors)[0].labels
     wide = (
         found.pivot(index="review", columns="aspect", values="label").reindex(reviews.index).fillna("absent")
     )

@@ -54,7 +54,7 @@ def work(job: Job, night: int) -> Artifact:
     keys = keys[(keys >= (night + 1 - WINDOW_NIGHTS) * NEW_TEXTS) | (keys % NEW_TEXTS == 0)]
     encoded = job.stored("encode", [night], lambda: Output({"encoded": encode(job.store, keys)}))
     assert night == 1 or encoded.summary["encoded"] == NEW_TEXTS, "A wanted vector was pruned"
-    assert (Cache(job.store, "vectors").read(keys.astype(np.uint64))[:, 0] == keys).all()
+    assert (Cache(job.store, "vectors").read(keys.astype(np.uint64))[:][:, 0] == keys).all()
     model = Output({}, {"weights": os.urandom(200_000)})
     reused = job.stored("train", ["reused", night // REUSE_NIGHTS], lambda: model)
     assert reused.fresh == (night == 1 or night % REUSE_NIGHTS == 0), "A model in use was pruned"

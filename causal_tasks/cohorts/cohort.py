@@ -1,6 +1,7 @@
 """A cohort: the units to compare, with everything that a model may know about them."""
 
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -16,45 +17,55 @@ WITHIN_NOTE = (
 
 
 @dataclass(frozen=True)
-class Cohort:
+class _Tables:
+    units: pd.DataFrame
+    covariates: pd.DataFrame
+    segments: pd.DataFrame
+    members: pd.DataFrame
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The clauses in each unit's X."""
+        return np.bincount(self.members["position"].to_numpy(int), minlength=len(self.units))
+
+    def among(self, mask: np.ndarray) -> Self:
+        """With only these units."""
+        if mask.all():
+            return self
+        members = self.members[mask[self.members["position"].to_numpy(int)]].reset_index(drop=True)
+        members = members.assign(position=(np.cumsum(mask) - 1)[members["position"].to_numpy(int)])
+        units, covariates, segments = (
+            table[mask].reset_index(drop=True) for table in (self.units, self.covariates, self.segments)
+        )
+        return replace(self, units=units, covariates=covariates, segments=segments, members=members)
+
+
+@dataclass(frozen=True)
+class Cohort(_Tables):
     """`units` has unit, entity, key, cluster, fold, treatment and outcome; the other frames align with it.
 
     `members` lists X: for each clause, the `position` of its unit (ascending), its `review` and
     `sentence`, and its `row` among the corpus's distinct texts.
     """
 
-    units: pd.DataFrame
-    covariates: pd.DataFrame
-    segments: pd.DataFrame
-    members: pd.DataFrame
     notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Draft:
+class Draft(_Tables):
     """The units that a design found, before it is known whether they are enough.
 
     `affected` is the share of eligible units with the complaint or the mention.
     `arms` completes "only 7 ..." for the controls and for the treated.
     """
 
-    units: pd.DataFrame
-    covariates: pd.DataFrame
-    segments: pd.DataFrame
-    members: pd.DataFrame
     steps: list[Step]
     affected: float | None
     arms: tuple[str, str]
     remedy: str
 
     def keep(self, mask: np.ndarray, rule: str) -> "Draft":
-        members = self.members[mask[self.members["position"]]]
-        members = members.assign(position=(np.cumsum(mask) - 1)[members["position"]]).reset_index(drop=True)
-        frames = {
-            name: getattr(self, name)[mask].reset_index(drop=True)
-            for name in ("units", "covariates", "segments")
-        }
-        return replace(self, **frames, members=members, steps=[*self.steps, Step(rule, int(mask.sum()))])
+        return replace(self.among(mask), steps=[*self.steps, Step(rule, int(mask.sum()))])
 
     def blank(self, aspect: str, contrast: str | None = None) -> Effect:
         """The result as it stands before anything is estimated."""

@@ -1,7 +1,5 @@
 """A cohort as a model's input."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
@@ -9,8 +7,7 @@ from causal_tasks.cohorts.cohort import Cohort
 from causal_tasks.models.data import Bags, Sample
 from causal_tasks.text.mentions import stem_texts
 from causal_tasks.text.terms import find_terms
-
-Vectors = Callable[[np.ndarray], np.ndarray]
+from causal_tasks.text.vectors import Vectors
 
 
 def sample_of(cohort: Cohort, texts: pd.DataFrame, tone: np.ndarray, vectors: Vectors | None) -> Sample:
@@ -21,7 +18,7 @@ def sample_of(cohort: Cohort, texts: pd.DataFrame, tone: np.ndarray, vectors: Ve
 def bags_of(
     members: pd.DataFrame, units: int, texts: pd.DataFrame, tone: np.ndarray, vectors: Vectors | None
 ) -> Bags:
-    """Gather what these clauses need, and no more. `vectors` looks sentence vectors up by key."""
+    """Gather what these clauses need, and no more. `tone` and `vectors` go with `texts`."""
     rows, used = pd.factorize(members["row"].to_numpy())
     own = texts["text"].iloc[used]
     terms = find_terms(stem_texts(own))
@@ -32,7 +29,7 @@ def bags_of(
         terms=terms.present,
         words=terms.words,
         tone=tone[used],
-        vectors=vectors(texts["key"].to_numpy()[used]) if vectors else None,
+        vectors=None if vectors is None else vectors[used],
         review=members["review"].to_numpy(),
         sentence=members["sentence"].to_numpy(),
     )

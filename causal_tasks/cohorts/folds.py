@@ -16,8 +16,12 @@ MAX_ENTITY_SHARE = 0.2
 
 def content_keys(frame: pd.DataFrame) -> np.ndarray:
     """A hash of each row's content and its occurrence number, which no order of rows can change."""
-    keys = pd.util.hash_pandas_object(frame, index=False)
-    return scramble(keys.to_numpy() + keys.groupby(keys).cumcount().to_numpy(np.uint64), 0)
+    return numbered(pd.util.hash_pandas_object(frame, index=False))
+
+
+def numbered(hashes: pd.Series) -> np.ndarray:
+    """Equal hashes told apart by their occurrence number."""
+    return scramble(hashes.to_numpy() + hashes.groupby(hashes, sort=False).cumcount().to_numpy(np.uint64), 0)
 
 
 def scramble(keys: np.ndarray, salt: int) -> np.ndarray:

@@ -55,5 +55,5 @@ def subsampled(draft: Draft, most: int | None, balanced: bool, seed: int) -> Dra
         keep = (draws.groupby(treatment).rank(method="first") <= each) | (each == 0)
         return draft.keep(keep.to_numpy(), "in the balanced subsample")
     if most < len(treatment):
-        return draft.keep((draws.rank(method="first") <= most).to_numpy(), "in the subsample")
+        return draft.keep((draws <= np.partition(draws, most - 1)[most - 1]).to_numpy(), "in the subsample")
     return draft

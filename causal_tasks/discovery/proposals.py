@@ -37,7 +37,7 @@ def propose(sample: Sample, aspects: Sequence[Aspect], seed: int) -> list[Propos
     # Clauses on the study's own aspects would lend a topic their link to the rating.
     own = found & free[:, None]
     tone = np.zeros(len(found))
-    tone[own.any(axis=1)] = lexicon_tone(sample.texts[own.any(axis=1)].tolist())
+    tone[own.any(axis=1)] = lexicon_tone(sample.texts[own.any(axis=1)].tolist())[:, 0]
 
     coverage, signals = sample.any_clause(found).mean(axis=0), {}
     for place in np.flatnonzero(sample.any_clause(own).sum(axis=0) >= MIN_MENTIONS):

@@ -16,26 +16,33 @@ from causal_tasks.effects.results import Explanation
 from causal_tasks.explain.terms import explanation
 from causal_tasks.explain.tokens import STEPS, Tally, attribute_tokens
 from causal_tasks.models.data import HEADS, Bags, Sample
-from causal_tasks.models.frozen import FrozenNetwork
+from causal_tasks.models.frozen import MAX_WIDTH, FrozenNetwork, restored
+from causal_tasks.text.corpus import runs
 from causal_tasks.text.encoder import pool
-from causal_tasks.text.pretrained import Reader, batches
+from causal_tasks.text.pretrained import Reader, batches, one_thread
 
 SAMPLED_CLAUSES = 4_000
 LARGEST_BAG = 200
-CLAUSES_PER_LIST = 16
+# One clause in this many is followed down to its words for each list, within these bounds.
+CLAUSES_PER_FOLLOWED = 250
+FOLLOWED = (5, 16)
+
+
+def explained_units(sizes: np.ndarray) -> np.ndarray:
+    """A mask of random units with text, which together have about SAMPLED_CLAUSES clauses."""
+    order = np.random.default_rng(0).permutation(np.flatnonzero(sizes))
+    enough = np.searchsorted(np.cumsum(np.minimum(sizes, LARGEST_BAG)[order]), SAMPLED_CLAUSES) + 1
+    return np.bincount(order[:enough], minlength=len(sizes)) > 0
 
 
 def explain_frozen(weights: dict[str, np.ndarray], sample: Sample, reader: Reader) -> Explanation:
-    bags = sample.bags
+    bags, network, tallies = sample.bags, restored(weights), {}
     assert bags is not None
-    assert bags.vectors is not None
-    network = FrozenNetwork(bags.vectors.shape[1]).requires_grad_(False)
-    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
-    scored = _score_clauses(network, sample, bags)
-    tallies = {}
-    for number, head in enumerate(HEADS):
-        chosen = pd.concat([_strongest(scored, head, sign) for sign in (1, -1)])
-        tallies[head] = _score_words(network, sample, bags, reader, chosen, number)
+    with one_thread():
+        scored = _score_clauses(network, sample, bags)
+        for number, head in enumerate(HEADS):
+            chosen = pd.concat([_strongest(scored, head, sign) for sign in (1, -1)])
+            tallies[head] = _score_words(network, sample, bags, reader, chosen, number)
     return explanation(
         {head: tally.series for head, tally in tallies.items()},
         {head: tally.relative_error for head, tally in tallies.items()},
@@ -44,9 +51,10 @@ def explain_frozen(weights: dict[str, np.ndarray], sample: Sample, reader: Reade
 
 def _strongest(scored: pd.DataFrame, head: str, sign: int) -> pd.DataFrame:
     """The clauses with the greatest `total` attribution of this sign, each where it counted most."""
+    count = int(np.clip(len(scored) // CLAUSES_PER_FOLLOWED, *FOLLOWED))
     signed = scored.assign(total=scored.groupby("row")[head].transform("sum"))
     signed = signed.sort_values(head, ascending=sign < 0, kind="stable").drop_duplicates("row")
-    return signed.loc[(sign * signed["total"]).loc[lambda total: total > 0].nlargest(CLAUSES_PER_LIST).index]
+    return signed.loc[(sign * signed["total"]).loc[lambda total: total > 0].nlargest(count).index]
 
 
 def _bag(bags: Bags, unit: int) -> tuple[np.ndarray, Tensor]:
@@ -55,40 +63,38 @@ def _bag(bags: Bags, unit: int) -> tuple[np.ndarray, Tensor]:
     return rows, torch.from_numpy(bags.vectors[rows]).float()
 
 
-def _own_fold(outputs: Tensor, fold: Tensor) -> Tensor:
-    return outputs[fold, torch.arange(len(fold))]
+def _projected(network: FrozenNetwork, vectors: Tensor, fold: Tensor) -> Tensor:
+    """(vectors, width) to what the fold of each pools by maximum, and then what it pools by mean."""
+    both = torch.cat([network.project(vectors), network.project_mean(vectors)], dim=-1)
+    return both[torch.arange(len(fold)), fold]
 
 
 def _score_clauses(network: FrozenNetwork, sample: Sample, bags: Bags) -> pd.DataFrame:
-    """Each head's attribution to each clause of some units, against a bag of average clauses."""
-    sizes = np.minimum(bags.sizes, LARGEST_BAG)
-    order = np.random.default_rng(0).permutation(np.flatnonzero(sizes))
-    chosen = order[: np.searchsorted(np.cumsum(sizes[order]), SAMPLED_CLAUSES) + 1]
+    """Each head's attribution to each clause of some units, against a bag of average clauses.
 
-    def forward(vectors: Tensor, fold: Tensor) -> Tensor:
-        return _own_fold(network.from_pooled(network.project(vectors).amax(1), vectors.mean(1)), fold)
+    The projection is linear and takes the average clause to zero, so the path may start after it.
+    """
+    chosen = np.flatnonzero(explained_units(bags.sizes))
+    rows, vectors = zip(*(_bag(bags, unit) for unit in chosen), strict=True)
+    sizes = np.array([len(own) for own in rows])
+    owner = np.repeat(np.arange(len(chosen)), sizes)
+    slot = runs(np.zeros_like(sizes), sizes)
+    fold = torch.tensor(sample.fold[chosen])
+    projected = _projected(network, torch.cat(vectors), fold[owner])
+    starts, shares = np.cumsum(sizes) - sizes, np.zeros((len(owner), len(HEADS)))
 
-    parts = []
-    for batch in batches(sizes[chosen], 1_000):
-        units = chosen[batch]
-        rows, vectors = zip(*(_bag(bags, unit) for unit in units), strict=True)
-        inputs, size = torch.stack(vectors), len(rows[0])
-        part = {
-            "unit": units.repeat(size),
-            "slot": np.tile(np.arange(size), len(units)),
-            "row": np.concatenate(rows),
-        }
-        for number, head in enumerate(HEADS):
+    def forward(clauses: Tensor, fold: Tensor) -> Tensor:
+        pooled = [clauses[..., :MAX_WIDTH].amax(1), clauses[..., MAX_WIDTH:].mean(1)]
+        return network.heads.in_own_fold(torch.cat(pooled, dim=-1), fold)
+
+    for batch in batches(sizes, 1_000):
+        places = starts[batch, None] + np.arange(sizes[batch[0]])
+        for number in range(len(HEADS)):
             attribution = IntegratedGradients(forward).attribute(
-                inputs,
-                baselines=network.centre.expand_as(inputs),
-                target=number,
-                additional_forward_args=(torch.tensor(sample.fold[units]),),
-                n_steps=STEPS // 2,
+                projected[places], target=number, additional_forward_args=(fold[batch],), n_steps=STEPS // 2
             )
-            part[head] = attribution.sum(-1).ravel().numpy()
-        parts.append(pd.DataFrame(part))
-    return pd.concat(parts, ignore_index=True)
+            shares[places, number] = attribution.sum(-1).numpy()
+    return pd.DataFrame(shares, columns=HEADS).assign(unit=chosen[owner], slot=slot, row=np.concatenate(rows))
 
 
 def _score_words(
@@ -98,8 +104,9 @@ def _score_words(
 
     def forward(embeddings: Tensor, peak: Tensor, total: Tensor, size: Tensor, fold: Tensor) -> Tensor:
         vector = pool(reader.model(inputs_embeds=embeddings.to(reader.hardware.dtype))[0]).cpu()
-        outputs = network.from_pooled(network.project(vector).maximum(peak), (total + vector) / size)
-        return _own_fold(outputs, fold)[:, head].to(embeddings.device)
+        own = _projected(network, vector, fold)
+        pooled = [own[:, :MAX_WIDTH].maximum(peak), (own[:, MAX_WIDTH:] + total) / size]
+        return network.heads.in_own_fold(torch.cat(pooled, dim=-1), fold)[:, head].to(embeddings.device)
 
     tally = Tally()
     if clauses.empty:
@@ -123,6 +130,7 @@ def _score_words(
 def _rest(network: FrozenNetwork, sample: Sample, bags: Bags, unit: int, slot: int) -> tuple[Tensor, ...]:
     """The pooled remainder of a bag without one clause, with the bag's size and fold."""
     _, vectors = _bag(bags, unit)
-    others = torch.arange(len(vectors)) != slot
-    peak = network.project(vectors).masked_fill(~others[:, None], -torch.inf).amax(0)
-    return peak, vectors[others].sum(0), torch.tensor([len(vectors)]), torch.tensor(sample.fold[unit])
+    fold = torch.tensor(sample.fold[unit])
+    others = _projected(network, vectors, fold.expand(len(vectors)))[torch.arange(len(vectors)) != slot]
+    peak = others[:, :MAX_WIDTH].amax(0) if len(others) else torch.full((MAX_WIDTH,), -torch.inf)
+    return peak, others[:, MAX_WIDTH:].sum(0), torch.tensor([len(vectors)]), fold

@@ -6,7 +6,7 @@ What many sentences each say a little about, such as the overall tone, is learne
 import numpy as np
 
 from causal_tasks.models.data import Sample
-from causal_tasks.models.ridge import tuned_ridge
+from causal_tasks.models.ridge import fold_grams, tuned_ridge
 
 PENALTIES = ((1.0,), (100.0, 1000.0, 10_000.0))
 
@@ -14,12 +14,19 @@ PENALTIES = ((1.0,), (100.0, 1000.0, 10_000.0))
 def fit_averages(sample: Sample) -> np.ndarray:
     """(units, 2): out-of-fold parts of the treatment and of the outcome that the mean vector explains."""
     assert sample.bags is not None
-    vectors = sample.bags.mean_vectors - sample.bags.mean_vectors.mean(0)
-    vectors /= vectors.std() or 1.0
-    arms = 100.0 * np.column_stack([sample.treatment, 1 - sample.treatment])
-    columns = []
-    for free, target in ((arms.sum(1, keepdims=True), sample.treatment - 0.5), (arms, sample.outcome)):
-        block = np.repeat([0, 1], [free.shape[1], vectors.shape[1]])
-        weights, _ = tuned_ridge(np.hstack([free, vectors]), target, sample.fold, block, PENALTIES)
-        columns.append(np.choose(sample.fold, weights[:, block == 1] @ vectors.T))
+    means = sample.bags.mean_vectors
+    # A constant and the arm come first, and are large so that their penalty does not matter.
+    table = np.empty((len(means), means.shape[1] + 3), dtype=np.float32)
+    table[:, 0], table[:, 1], table[:, -1] = (
+        100,
+        100 * (sample.treatment - 0.5),
+        sample.outcome - sample.outcome.mean(),
+    )
+    vectors = np.subtract(means, means.mean(0), out=table[:, 2:-1])
+    vectors /= np.sqrt(np.einsum("ij,ij->j", vectors, vectors).mean() / len(means)) or 1.0
+    grams, text, columns = fold_grams(table, sample.fold), np.arange(2, table.shape[1] - 1), []
+    for free, target in (([0], 1), ([0, 1], -1)):
+        used, block = np.r_[free, text, target], np.repeat([0, 1], [len(free), len(text)])
+        weights, _ = tuned_ridge(grams[:, used][:, :, used], block, PENALTIES)
+        columns.append(np.choose(sample.fold, (vectors @ weights[:, block == 1].T.astype(np.float32)).T))
     return np.column_stack(columns)

@@ -71,7 +71,8 @@ class Bags:
     def _passages(self) -> np.ndarray:
         """A number for each of `rows`. A passage is a review, or a few clauses of a long one."""
         place = np.arange(len(self.rows))
-        starts = np.isin(place, self.offsets)
+        starts = np.zeros(len(place), dtype=bool)
+        starts[self.offsets[:-1][self.sizes > 0]] = True
         if self.review is not None:
             starts[1:] |= np.diff(self.review) != 0
         return np.cumsum((place - np.maximum.accumulate(place * starts)) % PASSAGE_CLAUSES == 0) - 1
@@ -83,22 +84,22 @@ class Bags:
         return sparse.csr_array((ones, self.rows, self.offsets), shape=(len(self.sizes), len(self.tone)))
 
     @cached_property
+    def counts(self) -> sparse.csr_array:
+        """(units, terms): how many of each unit's clauses hold the term."""
+        return self.membership @ self.terms
+
+    @cached_property
     def mean_vectors(self) -> np.ndarray:
         """(units, width). An empty bag has the average of the others."""
         assert self.vectors is not None
-        means = np.zeros((len(self.sizes), self.vectors.shape[1]), dtype=np.float32)
-        # In blocks, because the product needs float32 and the vectors are kept at half that size.
-        for start in range(0, len(means), block := max(1, len(means) * 50_000 // max(1, len(self.rows)))):
-            offsets = self.offsets[start : start + block + 1]
-            count = offsets[-1] - offsets[0]
-            own = sparse.csr_array((np.ones(count, np.float32), np.arange(count), offsets - offsets[0]),
-                                   shape=(len(offsets) - 1, count))  # fmt: skip
-            means[start : start + block] = own @ self.vectors[self.rows[offsets[0] : offsets[-1]]].astype(
-                "f4"
-            )
-        means /= np.maximum(self.sizes, 1)[:, None]
+        import torch
+
+        rows, offsets = (torch.tensor(each, dtype=torch.int64) for each in (self.rows, self.offsets[:-1]))
+        means = np.empty((len(self.sizes), self.vectors.shape[1]), dtype=np.float32)
+        pooled = torch.nn.functional.embedding_bag(rows, torch.from_numpy(self.vectors), offsets, mode="mean")
+        torch.from_numpy(means).copy_(pooled)
         if (filled := self.sizes > 0).any():
-            means[~filled] = means[filled].mean(0)
+            means[~filled] = np.ones(len(means), np.float32) @ means / filled.sum()
         return means
 
 

@@ -40,9 +40,9 @@ def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fi
     # The arm with the higher mean is fitted as the treated one, so that swapping the arms mirrors the fit.
     swap = bool(sample.outcome[sample.treatment == 1].mean() < sample.outcome[sample.treatment == 0].mean())
     upright = replace(sample, units=sample.units.assign(treatment=sample.treatment != swap))
-    averages = [fit_averages(upright)] if sample.bags and sample.bags.vectors is not None else []
     # These learners take many tiny steps, and waking a second thread for each costs more than it saves.
     with threadpool_limits(1):
+        averages = [fit_averages(upright)] if sample.bags and sample.bags.vectors is not None else []
         words = fit_words(upright)
         summaries = np.hstack([words.peaks, *averages])
         # Where the second stage sees every feature itself, a first stage would only add noise.
@@ -76,6 +76,27 @@ def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fi
         **{"expected outcome": (final.outcome_if_treated + final.outcome_if_untreated) / 2}
     )
     return Fit(prediction_table(sample, fits), traits, first.weights, summary)
+
+
+def joined(fits: list[Fit], masks: list[np.ndarray]) -> Fit:
+    """The fits of these blocks of units as one. Its weights and summary are the first block's."""
+    if len(fits) == 1:
+        return fits[0]
+    places = [np.flatnonzero(mask) for mask in masks]
+    order = np.argsort(np.concatenate(places))
+    tables = [
+        each.predictions.assign(unit=own[each.predictions["unit"]])
+        for each, own in zip(fits, places, strict=True)
+    ]
+    weights = dict(fits[0].weights)
+    if "from_covariates" in weights:
+        weights["from_covariates"] = np.hstack([each.weights["from_covariates"] for each in fits])[:, order]
+    return Fit(
+        pd.concat(tables).sort_values("unit", kind="stable", ignore_index=True),
+        pd.concat([each.traits for each in fits]).iloc[order].reset_index(drop=True),
+        weights,
+        fits[0].summary,
+    )
 
 
 def _mirrored(by_head: np.ndarray) -> np.ndarray:

@@ -54,6 +54,21 @@ class Heads(nn.Module):
         odds = counts[:, 1:].log() - counts[:, :1].log()
         self.base = torch.cat([odds, means], dim=1)[:, None]
 
+    def on_own_arm(self, features: Tensor, treatment: Tensor) -> Tensor:
+        """As `forward` at half the cost, for the loss, which never reads a unit's other arm."""
+        outcome = features.new_zeros(*features.shape[:2], 1)
+        for head, arm in ((self.untreated, 0), (self.treated, 1)):
+            own = torch.nonzero(treatment == arm)[:, 0]
+            outcome = outcome.index_copy(1, own, head(features.index_select(1, own)))
+        return torch.cat([self.propensity(features), outcome, outcome], dim=-1) + self.base
+
+    def in_own_fold(self, features: Tensor, fold: Tensor) -> Tensor:
+        """(units, width) to (units, 3), with each unit passing through one fold's heads."""
+        place = functional.one_hot(fold, len(self.base)).cumsum(0)[torch.arange(len(fold)), fold] - 1
+        spread = features.new_zeros(len(self.base), int(place.max()) + 1, features.shape[1])
+        outputs: Tensor = self(spread.index_put((fold, place), features))
+        return outputs[fold, place]
+
     def forward(self, features: Tensor) -> Tensor:
         outputs = [self.propensity(features), self.untreated(features), self.treated(features)]
         return torch.cat(outputs, dim=-1) + self.base

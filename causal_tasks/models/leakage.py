@@ -23,7 +23,8 @@ def leaking_words(sample: Sample, scores: Scores) -> tuple[list[str], float]:
     outcomes = np.column_stack([scores.outcome_if_treated, scores.outcome_if_untreated])
     outcomes = (outcomes - outcomes.mean(0)) / sample.outcome.std()
     expected = LogisticRegression(C=100).fit(outcomes, treatment).predict_proba(outcomes)[:, 1]
-    present = (bags.membership @ bags.terms[:, : len(bags.words)] > 0).astype(np.float32)
+    present = bags.counts[:, : len(bags.words)]
+    present.data[:] = 1
     holders, treated, due, variance = (
         present.T @ np.column_stack([np.ones_like(expected), treatment, expected, expected * (1 - expected)])
     ).T

@@ -11,28 +11,29 @@ from causal_tasks.models.data import FOLDS
 ROUNDS = 2
 
 
+def fold_grams(table: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """(folds, columns, columns): each fold's products of columns, which are all that a ridge needs."""
+    return np.stack([(own := table[fold == number]).T @ own for number in range(FOLDS)], dtype=np.float64)
+
+
 def tuned_ridge(
-    features: np.ndarray,
-    target: np.ndarray,
-    fold: np.ndarray,
-    block: np.ndarray,
-    grids: Sequence[Sequence[float]],
+    grams: np.ndarray, block: np.ndarray, grids: Sequence[Sequence[float]]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights (folds, features) and the penalty on each feature, at the least held-out error.
 
-    `block` gives each feature's position in `grids`, which lists the penalties to try for it, one block
-    at a time and starting from each one's first. Candidates are scored from each fold's Gram matrix, so
-    the data is read once.
+    `grams` are of the features and then the target. `block` gives each feature's position in `grids`, which
+    lists the penalties to try for it, one block at a time and starting from each one's first.
     """
-    parts = (np.column_stack([features[fold == own], target[fold == own]]) for own in range(FOLDS))
-    grams = np.stack([part.T @ part for part in parts])
     others = grams.sum(0) - grams
 
     @cache
     def fitted(choice: tuple[float, ...]) -> tuple[float, np.ndarray]:
         penalty = np.diag(np.array(choice)[block])
         weights = np.stack(
-            [cho_solve(cho_factor(gram[:-1, :-1] + penalty), gram[:-1, -1]) for gram in others]
+            [
+                cho_solve(cho_factor(gram[:-1, :-1] + penalty), gram[:-1, -1], check_finite=False)
+                for gram in others
+            ]
         )
         full = np.column_stack([weights, -np.ones(FOLDS)])
         return float(sum(own @ gram @ own for own, gram in zip(full, grams, strict=True))), weights

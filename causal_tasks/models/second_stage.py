@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from sklearn.linear_model import LogisticRegression
 
 from causal_tasks.models import covariates
 from causal_tasks.models.calibration import log_loss
 from causal_tasks.models.data import Sample, Scores
-from causal_tasks.models.ridge import tuned_ridge
+from causal_tasks.models.logistic import out_of_fold_logits
+from causal_tasks.models.ridge import fold_grams, tuned_ridge
 
 KNOTS = (0.2, 0.4, 0.6, 0.8)
 # Penalties to try. Shrinking a covariate's main effect would leave bias, so those stay all but free. The
@@ -32,6 +32,8 @@ PENALTIES = (
     (1000.0, 3.0, 30_000.0),
 )
 MAX_LOGIT = 15.0
+# Beside the summaries of text, trees of at most 180 leaves gain little from more units than this.
+MAX_TREE_UNITS = 12_000
 _SHARES = np.linspace(0, 1, 11)
 _BOOSTING = {"l2_regularization": 1.0, "min_samples_leaf": 40, "early_stopping": False, "random_state": 0}
 # Stumps find a step, such as a trait that the text shows for certain. Trees find covariates' interactions.
@@ -47,11 +49,16 @@ _TREES: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class _Features:
-    """`plain` is for trees. `smooth` adds bends for linear learners, and `block` sorts its columns."""
+    """`plain` is for trees. `smooth` adds bends for linear learners, and `block` sorts its columns.
+
+    `drawn` and `shift` are from `_drawn_for_trees`.
+    """
 
     plain: np.ndarray
     smooth: np.ndarray
     block: np.ndarray
+    drawn: np.ndarray
+    shift: float
 
 
 def fit_second_stage(sample: Sample, first: Sequence[Scores], summaries: np.ndarray) -> Scores:
@@ -59,8 +66,12 @@ def fit_second_stage(sample: Sample, first: Sequence[Scores], summaries: np.ndar
     treatment, outcome = sample.treatment, sample.outcome
     features = _features(sample, first, summaries)
     level, scale = outcome.mean(), outcome.std() or 1.0
-    untreated, treated = level + scale * _outcomes(features, sample, treatment, (outcome - level) / scale)
-    return Scores(logit(_propensity(features, sample, treatment)), treated, untreated)
+    target = (outcome - level) / scale
+    table = np.column_stack([features.smooth, np.ones(len(target)), target])
+    grams = np.stack([fold_grams(table, np.where(treatment == arm, sample.fold, -1)) for arm in (0, 1)])
+    del table
+    untreated, treated = level + scale * _outcomes(features, grams, sample, target)
+    return Scores(logit(_propensity(features, grams, sample)), treated, untreated)
 
 
 def _blend(candidates: list[np.ndarray], loss: Callable[[np.ndarray], float]) -> np.ndarray:
@@ -85,59 +96,88 @@ def _features(sample: Sample, first: Sequence[Scores], summaries: np.ndarray) ->
     # Rounding hides the last bits, in which two orders of the same sum differ.
     numbers = ((numbers - numbers.mean(0)) / np.maximum(numbers.std(0), 1e-12)).round(4)
     levels = covariates.levels(sample.covariates, covariates.MAX_DENSE_LEVELS).toarray()
-    bends = [
-        np.maximum(column - knot, 0)
-        for column in numbers.T
-        for knot in np.unique(np.quantile(column, KNOTS))
-        if column.min() < knot < column.max()
+    knots = [
+        (place, knot)
+        for place, (low, *inner, high) in enumerate(np.quantile(numbers, (0, *KNOTS, 1), axis=0).T)
+        for knot in np.unique(inner)
+        if low < knot < high
     ]
-    smooth = np.column_stack([numbers, *bends, levels])
+    bends = numbers[:, [place for place, _ in knots]] - [knot for _, knot in knots]
+    smooth = np.hstack([np.empty((len(numbers), 1)), numbers, np.maximum(bends, 0, out=bends), levels])
+    smooth[:, 1:] -= smooth[:, 1:].mean(0)
+    # The constant is large so that its penalty does not matter.
+    smooth[:, 0] = 100.0
+    drawn, shift = _drawn_for_trees(sample)
     return _Features(
+        drawn=drawn,
+        shift=shift,
         plain=np.column_stack([numbers, levels, np.zeros(len(numbers))]),
-        # The constant is large so that its penalty does not matter.
-        smooth=np.column_stack([np.full(len(numbers), 100.0), smooth - smooth.mean(0)]),
+        smooth=smooth,
         block=np.repeat(
             [MAIN, TEXT, BENDS, LEVELS],
-            [1 + given.shape[1], numbers.shape[1] - given.shape[1], len(bends), levels.shape[1]],
+            [1 + given.shape[1], numbers.shape[1] - given.shape[1], len(knots), levels.shape[1]],
         ),
     )
 
 
-def _propensity(features: _Features, sample: Sample, treatment: np.ndarray) -> np.ndarray:
+def _drawn_for_trees(sample: Sample) -> tuple[np.ndarray, float]:
+    """The units that trees learn from, and the log-odds that undo thinning one arm more than the other.
+
+    That is all of a small sample. In a large one the rarer arm is thinned last.
+    """
+    arm = sample.treatment.astype(int)
+    sizes = np.bincount(arm, minlength=2)
+    most = max(MAX_TREE_UNITS, len(arm) // 8) if sample.bags else len(arm)
+    shares = np.minimum(np.maximum(most - sizes[::-1], most // 2) / sizes, 1)
+    return np.random.default_rng(0).random(len(arm)) < shares[arm], float(np.log(shares[0] / shares[1]))
+
+
+def _propensity(features: _Features, grams: np.ndarray, sample: Sample) -> np.ndarray:
+    """`grams` are by arm and fold, of the smooth features, a one and the outcome."""
+    treatment = sample.treatment
     # A linear probability model finds the penalties cheaply. They carry over through the arms' variance.
-    _, penalty = tuned_ridge(features.smooth, treatment, sample.fold, features.block, PENALTIES)
+    linear = grams[1, :, :-1, :-1].copy()
+    linear[:, :-1, :-1] += grams[0, :, :-2, :-2]
+    _, penalty = tuned_ridge(linear, features.block, PENALTIES)
     scaled = features.smooth / np.sqrt(np.maximum(penalty * treatment.var(), 0.25))
-    learners = [(LogisticRegression(solver="newton-cholesky", fit_intercept=False), scaled)]
-    learners += [(HistGradientBoostingClassifier(**each), features.plain) for each in _boosters(sample)]
-    logits = np.zeros((len(learners), len(treatment)))
-    for own, (learner, columns) in zip(logits, learners, strict=True):
-        for learn, held in sample.splits():
-            own[held] = learner.fit(columns[learn], treatment[learn]).decision_function(columns[held])
+    logits = np.zeros((1 + len(_boosters(sample)), len(treatment)))
+    logits[0] = out_of_fold_logits(scaled, treatment, sample.fold)
+    for learn, held in sample.splits():
+        few = learn & features.drawn
+        for own, settings in zip(logits[1:], _boosters(sample), strict=True):
+            trees = HistGradientBoostingClassifier(**settings).fit(features.plain[few], treatment[few])
+            own[held] = trees.decision_function(features.plain[held]) + features.shift
     chances = list(expit(np.clip(logits, -MAX_LOGIT, MAX_LOGIT)))
     return _blend(chances, lambda blend: log_loss(logit(blend), treatment))
 
 
-def _outcomes(features: _Features, sample: Sample, treatment: np.ndarray, target: np.ndarray) -> np.ndarray:
+def _outcomes(features: _Features, grams: np.ndarray, sample: Sample, target: np.ndarray) -> np.ndarray:
     """(arm, units). The arms share one surface, and depart from it only on evidence."""
-    shared = features.smooth
-    crossed = np.hstack([shared, (treatment - 0.5)[:, None] * shared])
+    treatment, width = sample.treatment, len(features.block)
+    # Each feature, then each feature times (treatment - 1/2), then the target.
+    used = np.r_[:width, :width, width + 1]
+    signs = (np.repeat([1, half, 1], [width, width, 1]) for half in (-0.5, 0.5))
+    crossed = sum(
+        own[:, used][:, :, used] * np.outer(sign, sign) for own, sign in zip(grams, signs, strict=True)
+    )
     block = np.concatenate([features.block, np.where(features.block <= TEXT, BY_ARM, BENDS_BY_ARM)])
-    weights, _ = tuned_ridge(crossed, target, sample.fold, block, PENALTIES)
-    common, gap = (np.choose(sample.fold, half @ shared.T) for half in np.split(weights, 2, axis=1))
+    weights, _ = tuned_ridge(crossed, block, PENALTIES)
+    common, gap = (np.choose(sample.fold, half @ features.smooth.T) for half in np.split(weights, 2, axis=1))
 
     candidates = [np.stack([common - gap / 2, common + gap / 2])]
     for settings in _boosters(sample):
         candidates.append(boosted := np.zeros((2, len(target))))
         for learn, held in sample.splits():
+            few = learn & features.drawn
             if settings is _STUMPS:
                 # A stump cannot cross the arm with anything else, so each arm has its own.
                 for arm in (0, 1):
-                    own = learn & (treatment == arm)
+                    own = few & (treatment == arm)
                     stumps = HistGradientBoostingRegressor(**settings).fit(features.plain[own], target[own])
                     boosted[arm, held] = stumps.predict(features.plain[held])
             else:
                 trees = HistGradientBoostingRegressor(**settings)
-                trees.fit(np.column_stack([features.plain[learn], treatment[learn]]), target[learn])
+                trees.fit(np.column_stack([features.plain[few], treatment[few]]), target[few])
                 for arm in (0, 1):
                     boosted[arm, held] = trees.predict(
                         np.column_stack([features.plain[held], np.full(held.sum(), arm)])

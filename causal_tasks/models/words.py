@@ -101,7 +101,7 @@ def _counts(sample: Sample) -> tuple[sparse.csr_array, np.ndarray]:
     """(units, kept terms) counts, and which terms those are."""
     if sample.bags is None:
         return sparse.csr_array((len(sample.units), 0), dtype=np.float32), np.empty(0, dtype=int)
-    counts = sample.bags.membership @ sample.bags.terms
+    counts = sample.bags.counts
     kept = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) >= MIN_TERM_UNITS)
     return counts[:, kept], kept
 

@@ -9,14 +9,14 @@ import pandas as pd
 from safetensors.numpy import load_file
 from scipy.special import expit
 
-from causal_tasks.cohorts.evidence import Vectors, bags_of
+from causal_tasks.cohorts.evidence import bags_of
 from causal_tasks.models.data import Bags
 from causal_tasks.models.words import score_words
 from causal_tasks.scoring.description import DESCRIPTION, MEANING, WEIGHTS, Description, checkpoint_name
-from causal_tasks.scoring.meaning import near
 from causal_tasks.scoring.vocabulary import counts_of
 from causal_tasks.text.corpus import Corpus, build_corpus, build_documents
 from causal_tasks.text.mentions import find_keywords, stem_texts
+from causal_tasks.text.topics import Meaning
 
 
 class Scorer:
@@ -43,13 +43,12 @@ class Scorer:
         clauses, keys = corpus.clauses, corpus.texts["key"].to_numpy()
         if self.about.design == "review":
             clauses = clauses.assign(position=clauses["review"])
-        vectors, lookup = None, None
+        vectors = None
         if self.about.encoder:
             # The encoder needs at least one text, and the spare row is never looked up.
             vectors = self._encoder(corpus.texts["text"].tolist() or ["."])[: len(keys)]
-            lookup = _by_key(keys, vectors)
         left = clauses[~self._removed(corpus, vectors)]
-        return bags_of(left, len(texts), corpus.texts, np.zeros(len(keys)), lookup)
+        return bags_of(left, len(texts), corpus.texts, np.zeros(len(keys)), vectors)
 
     def by_fold(self, bags: Bags) -> np.ndarray:
         """(folds, units, 3): the logit, and the outcome if untreated and if treated."""
@@ -71,10 +70,9 @@ class Scorer:
         found = find_keywords(stem_texts(corpus.texts["text"]), about.aspects)
         own = found[:, about.index]
         if vectors is not None:
-            meant = near(
-                load_file(self.folder / MEANING), about.index, corpus.texts["key"].to_numpy(), vectors
-            )
-            own = own | (meant & ~found.any(axis=1))
+            meaning = Meaning(**load_file(self.folder / MEANING))
+            near = meaning.nearness(corpus.texts["key"].to_numpy(), vectors) > meaning.bars
+            own = own | (near[:, about.index] & ~found.any(axis=1))
         own = own[clauses["row"]]
         if about.design == "review" and about.aspects[about.index].contrast == "polarity":
             return own
@@ -102,7 +100,3 @@ class Scorer:
             scaled = network.predict(sequences, np.arange(len(sequences))) * network.scale + network.level
             outputs.append(scaled.cpu().double().numpy())
         return np.stack(outputs)
-
-
-def _by_key(keys: np.ndarray, vectors: np.ndarray) -> Vectors:
-    return lambda wanted: vectors[pd.Index(keys).get_indexer(wanted)]

@@ -23,4 +23,4 @@ def counts_of(bags: Bags, known: np.ndarray) -> sparse.csr_array:
     own = np.flatnonzero(column >= 0)
     ones = np.ones(len(own), dtype=np.float32)
     placed = sparse.csr_array((ones, (own, column[own])), shape=(len(column), len(known)))
-    return bags.membership @ bags.terms @ placed
+    return bags.counts @ placed

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ import pandas as pd
 import xxhash
 from tqdm import tqdm
 
+from causal_tasks.stages.cached import Cached, Layout
 from causal_tasks.stages.leases import claim, need
 from causal_tasks.store import Entry, Store
 
@@ -26,7 +28,7 @@ MIN_WANTED_SHARE = 0.5
 _ROOT = "cache/v1"
 _KEYS = ".keys.npy"
 _WANTED = ".wanted.npy"
-_READ_ATTEMPTS = 3
+_LISTINGS = 3
 
 Model = Callable[[Sequence[str], Callable[[int], object]], np.ndarray]
 
@@ -57,14 +59,9 @@ class Cache:
                 self._write(shard["key"].to_numpy(), model(shard["text"].tolist(), bar.update))
         return len(missing)
 
-    def read(self, keys: np.ndarray) -> np.ndarray:
-        """One row for each of these distinct keys."""
-        for _ in range(_READ_ATTEMPTS):
-            # A prune may be moving rows to a new shard.
-            with suppress(FileNotFoundError):
-                if (values := self._gather(keys)) is not None:
-                    return values
-        raise LookupError(f"Some texts are missing from {self.store.url(self._folder)}")
+    def read(self, keys: np.ndarray) -> Cached:
+        """A row for each of these distinct keys. Raises LookupError if one is missing."""
+        return Cached(lambda: self._layout(keys))
 
     def keep(
         self, wanted: np.ndarray, files: dict[str, Entry], before: float, dry_run: bool
@@ -98,15 +95,19 @@ class Cache:
         for suffix in (_KEYS, ".npy"):
             self.store.delete([name + suffix for name, *_ in shards if name != merged])
 
-    def _gather(self, keys: np.ndarray) -> np.ndarray | None:
-        wanted, values, found = pd.Index(keys), None, np.zeros(len(keys), dtype=bool)
-        for name, own in self._shards():
-            place = wanted.get_indexer(own)
-            if (useful := np.flatnonzero(place >= 0)).size:
-                shard = self._values(name)
-                values = np.empty((len(keys), shard.shape[1]), shard.dtype) if values is None else values
-                values[place[useful]], found[place[useful]] = shard[useful], True
-        return values if found.all() else None
+    def _layout(self, keys: np.ndarray) -> Layout:
+        wanted, files = pd.Index(keys), []
+        shard, place = np.full((2, len(keys)), -1, dtype=np.int32)
+        # A prune may move rows to a new shard while they are being listed.
+        for _ in range(_LISTINGS):
+            for name, own in self._shards():
+                at = wanted.get_indexer(own)
+                if (useful := np.flatnonzero(at >= 0)).size:
+                    shard[at[useful]], place[at[useful]] = len(files), useful
+                    files.append(partial(self._values, name))
+            if (shard >= 0).all():
+                return Layout(files, shard, place)
+        raise LookupError(f"Some texts are missing from {self.store.url(self._folder)}")
 
     @property
     def _folder(self) -> str:

@@ -1,11 +1,13 @@
 """Stage: choose one aspect's units, and the text that stands for what else is true of them."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
+import numpy as np
 import pandas as pd
 import xxhash
 
+from causal_tasks.cohorts.blocks import blocks_of
 from causal_tasks.cohorts.cohort import Cohort, finish
 from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_reviews import draft_cohort
@@ -98,7 +100,9 @@ def load_cohort(job: Job, aspect: str) -> Cohort:
     return Cohort(units, covariates.reindex(index), segments.reindex(index), members)
 
 
-def load_sample(job: Job, aspect: str) -> Sample:
-    tone = label(job).arrays("clauses.safetensors")["tone"]
-    vectors = partial(load_vectors, job) if job.study.model != "words" else None
-    return sample_of(load_cohort(job, aspect), split(job).table("texts.parquet"), tone, vectors)
+def load_sample(job: Job, aspect: str, choose: Callable[[np.ndarray], np.ndarray] | None = None) -> Sample:
+    """The block that the stored weights were fitted on, or the units that `choose` picks by their sizes."""
+    found, data = load_cohort(job, aspect), load_labelled(job)
+    mask = choose(found.sizes) if choose else blocks_of(found, job.study.model)[0]
+    vectors = load_vectors(job) if job.study.model != "words" else None
+    return sample_of(found.among(mask), data.corpus.texts, data.tone, vectors)

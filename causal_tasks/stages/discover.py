@@ -10,7 +10,7 @@ from causal_tasks.discovery.explore import find_narratives, find_proposals, topi
 from causal_tasks.effects.discoveries import Discovery, Narratives, Topics
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.label import aspects_of
-from causal_tasks.stages.split import load_corpus, split
+from causal_tasks.stages.split import load_corpus, load_split_reviews, split
 from causal_tasks.text.triples import parser_missing
 
 MIN_REVIEWS_IN_RUN = 3000
@@ -32,7 +32,7 @@ def discover(job: Job, asked: bool = False) -> Artifact:
                 "`whystars discover` tries at any size."
             )
             return Output(Discovery(Topics(reason=reason), Narratives(reason=reason)).to_dict())
-        reviews, corpus = clauses.table("reviews.parquet"), load_corpus(job)
+        reviews, corpus = load_split_reviews(job), load_corpus(job)
         parsed = PARSED_ON_REQUEST if asked else PARSED_IN_RUN
         topics = _or_reason(Topics, lambda: find_proposals(reviews, corpus, study))
         narratives = _or_reason(Narratives, lambda: find_narratives(reviews, corpus, study, parsed))

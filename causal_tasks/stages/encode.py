@@ -2,13 +2,11 @@
 
 from dataclasses import asdict
 
-import numpy as np
-import pandas as pd
-
 from causal_tasks.stages.cache import Cache, model_stamp
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.pretrained import encode_texts
-from causal_tasks.stages.split import split
+from causal_tasks.stages.split import load_corpus, split
+from causal_tasks.text.vectors import Vectors
 
 
 def encode(job: Job) -> Artifact:
@@ -17,7 +15,7 @@ def encode(job: Job) -> Artifact:
     def compute() -> Output:
         if not job.study.needs_vectors:
             return Output({"space": None, "encoded": 0})
-        return Output(asdict(encode_texts(job.store, job.study.encoder, clauses.table("texts.parquet"))))
+        return Output(asdict(encode_texts(job.store, job.study.encoder, load_corpus(job).texts)))
 
     return job.stored(
         "encode", [clauses.key, job.study.needs_vectors and model_stamp(job.study.encoder)], compute
@@ -35,17 +33,23 @@ def encoded_counts(job: Job) -> dict[str, int]:
 
 def encode_part(job: Job, part: tuple[int, int]) -> dict[str, int]:
     """Fill one share of the cache, so that several machines can encode a large snapshot."""
-    texts = split(job).table("texts.parquet")
+    texts = load_corpus(job).texts
     own = texts[texts["key"] % part[1] == part[0]]
     encoded = encode_texts(job.store, job.study.encoder, own).encoded if job.study.needs_vectors else 0
     return {"sentences": len(own), "encoded": encoded}
 
 
-def load_vectors(job: Job, keys: np.ndarray) -> np.ndarray:
-    vectors = Cache(job.store, encode(job).summary["space"])
-    try:
-        return vectors.read(keys)
-    except LookupError:
-        # The cache may be deleted to free space, and then it is filled again.
-        texts: pd.DataFrame = split(job).table("texts.parquet")
-        return Cache(job.store, encode_texts(job.store, job.study.encoder, texts).space).read(keys)
+def load_vectors(job: Job) -> Vectors | None:
+    """A view with a row for each of the corpus's texts, if the study needs vectors."""
+    encoded = encode(job)
+
+    def locate() -> Vectors:
+        texts = load_corpus(job).texts
+        try:
+            return Cache(job.store, encoded.summary["space"]).read(texts["key"].to_numpy())
+        except LookupError:
+            # The cache may be deleted to free space, and then it is filled again.
+            space = encode_texts(job.store, job.study.encoder, texts).space
+            return Cache(job.store, space).read(texts["key"].to_numpy())
+
+    return job.once(("vectors", encoded.key), locate) if job.study.needs_vectors else None

@@ -9,11 +9,11 @@ from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.periods import over_time
 from causal_tasks.effects.results import Effect, Segment
 from causal_tasks.effects.summary import summarise
-from causal_tasks.stages.cohort import cohort, load_cohort
+from causal_tasks.stages.cohort import cohort
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.opinions import opinions, with_opinions
 from causal_tasks.stages.refit import refit
-from causal_tasks.stages.split import split
+from causal_tasks.stages.split import load_split_reviews, split
 from causal_tasks.stages.train import train
 from causal_tasks.stages.whom import whom
 
@@ -26,7 +26,7 @@ def headline(job: Job, aspect: str) -> Effect:
     if effect.reason:
         return effect
     predictions, traits = (trained.table(f"{name}.parquet") for name in ("predictions", "traits"))
-    segments = load_cohort(job, aspect).segments
+    segments = cohort(job, aspect).table("segments.parquet").reindex(traits.index)
     return summarise(effect, predictions, traits, segments, trained.summary, job.study.headline)
 
 
@@ -51,9 +51,7 @@ def _over_time(job: Job, aspect: str) -> list[Segment]:
     """An entity's average has no date, so only the review design has periods."""
     if job.study.design != "review" or not split(job).summary["dated"]:
         return []
-    dates = (
-        split(job).table("reviews.parquet")["date"].iloc[cohort(job, aspect).table("units.parquet")["unit"]]
-    )
+    dates = load_split_reviews(job)["date"].iloc[cohort(job, aspect).table("units.parquet", ["unit"])["unit"]]
     return over_time(
         Predictions.of(train(job, aspect).table("predictions.parquet"), job.study.headline), dates
     )

@@ -7,15 +7,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from causal_tasks.cohorts.blocks import blocks_of
 from causal_tasks.cohorts.cohort import Cohort, Draft, finish
-from causal_tasks.cohorts.evidence import Vectors, sample_of
+from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.effects.results import Effect
 from causal_tasks.effects.summary import summarise
 from causal_tasks.errors import NotEstimable
 from causal_tasks.models.data import Sample
-from causal_tasks.models.fit import Fit, Network, fit
+from causal_tasks.models.fit import Fit, Network, fit, joined
 from causal_tasks.stages.job import Job
 from causal_tasks.study import Study
+from causal_tasks.text.vectors import Vectors
 
 
 def fit_study(study: Study, sample: Sample, keep: tuple[Job, str] | None = None) -> Fit:
@@ -32,6 +34,28 @@ def fit_study(study: Study, sample: Sample, keep: tuple[Job, str] | None = None)
     return fit(sample, network, study.alpha)
 
 
+def fit_cohort(
+    study: Study,
+    cohort: Cohort,
+    texts: pd.DataFrame,
+    tone: np.ndarray,
+    vectors: Vectors | None,
+    keep: tuple[Job, str] | None = None,
+) -> Fit:
+    """A block at a time. The first chooses alpha for the rest."""
+    masks, fits = blocks_of(cohort, study.model), list[Fit]()
+    for mask in masks:
+        own = study.model_copy(update={"alpha": fits[0].summary["alpha"]}) if fits else study
+        fits.append(
+            fit_study(
+                own,
+                sample_of(cohort.among(mask), texts, tone, vectors if study.model != "words" else None),
+                keep,
+            )
+        )
+    return joined(fits, masks)
+
+
 def effect_of(
     blank: Effect,
     draft: Draft,
@@ -46,7 +70,7 @@ def effect_of(
         cohort = finish(draft, study.seed)
     except NotEstimable as reason:
         return replace(blank, reason=str(reason))
-    fitted = fit_study(study, sample_of(cohort, texts, tone, vectors if study.model != "words" else None))
+    fitted = fit_cohort(study, cohort, texts, tone, vectors)
     noted = replace(blank, notes=cohort.notes)
     effect = summarise(
         noted, fitted.predictions, fitted.traits, cohort.segments, fitted.summary, study.headline

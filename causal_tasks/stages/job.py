@@ -3,11 +3,12 @@
 import io
 import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from threading import Lock
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from causal_tasks.study import Study
 MANIFEST = "manifest.json"
 USES = "uses"
 
+Made = TypeVar("Made")
 Content: TypeAlias = bytes | pd.DataFrame | dict[str, np.ndarray]
 
 
@@ -63,8 +65,8 @@ class Artifact:
     def url(self, name: str) -> str:
         return self.store.url(f"{self.files}/{name}")
 
-    def table(self, name: str) -> pd.DataFrame:
-        return pd.read_parquet(self.path(name))
+    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        return pd.read_parquet(self.path(name), columns=columns)
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         return safetensors.load_file(self.path(name))
@@ -78,7 +80,8 @@ class Job:
     store: Store
     snapshot: Snapshot
     computes: bool = True
-    _done: dict[str, Artifact] = field(default_factory=dict, repr=False, compare=False)
+    _made: dict[Hashable, Any] = field(default_factory=dict, repr=False, compare=False)
+    _locks: dict[Hashable, Lock] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
     def gate(self) -> Gate:
@@ -88,12 +91,20 @@ class Job:
     def key(self, stage: str, inputs: list[Any]) -> str:
         return digest([stage, self.study.revision, inputs])
 
+    def once(self, name: Hashable, make: Callable[[], Made]) -> Made:
+        """What `make` gives, made once for all the job's stages and threads. It must not be changed."""
+        with self._locks.setdefault(name, Lock()):
+            if name not in self._made:
+                self._made[name] = make()
+        made: Made = self._made[name]
+        return made
+
     def stored(self, stage: str, inputs: list[Any], compute: Callable[[], Output]) -> Artifact:
         """The stage's work for these inputs, computed only if no run has finished it before."""
         key = self.key(stage, inputs)
         folder = study_key(self.study, f"{stage}/{key}")
-        need(folder)
-        if key not in self._done:
+
+        def find() -> Artifact:
             use = study_key(self.study, f"{USES}/{self.snapshot.id}/{stage}/{key}")
             claim(self.store, use)
             if fresh := not self.store.exists(f"{folder}/{MANIFEST}"):
@@ -101,8 +112,10 @@ class Job:
                     raise Unfinished(stage)
                 with renewing(self.store, use), gathering_needs() as needs:
                     self._finish(folder, compute(), needs)
-            self._done[key] = Artifact.open(self.store, folder, fresh)
-        return self._done[key]
+            return Artifact.open(self.store, folder, fresh)
+
+        need(folder)
+        return self.once(key, find)
 
     def _finish(self, folder: str, output: Output, needs: set[str]) -> None:
         """Each attempt writes files of its own. The first to create the manifest is the one that all read."""

@@ -1,18 +1,20 @@
 """Stage: find each aspect's mentions and their polarity."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import xxhash
 
 from causal_tasks.errors import InputError, suggest
+from causal_tasks.scoring.description import MEANING
 from causal_tasks.stages.cache import model_stamp
 from causal_tasks.stages.encode import encode, load_vectors
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.labelling import label_with_models
 from causal_tasks.stages.snapshots import load_reviews, study_key
-from causal_tasks.stages.split import load_corpus, split
+from causal_tasks.stages.split import load_corpus, load_split_reviews, split
 from causal_tasks.store import document
 from causal_tasks.study import Aspect, load_pack
 from causal_tasks.text.coverage import best_pack, with_keywords
@@ -67,10 +69,8 @@ def label(job: Job) -> Artifact:
     encoded, aspects, model = encode(job), aspects_of(job), job.study.sentiment_model
 
     def compute() -> Output:
-        corpus = load_corpus(job)
-        vectors = load_vectors(job, corpus.texts["key"].to_numpy()) if job.study.needs_vectors else None
-        reviews = split(job).table("reviews.parquet")
-        data = label_with_models(job.store, job.study, reviews, corpus, aspects, vectors)
+        reviews, corpus = load_split_reviews(job), load_corpus(job)
+        data, meaning = label_with_models(job.store, job.study, reviews, corpus, aspects, load_vectors(job))
         mentions = np.bincount(
             data.labels["aspect"][data.labels["label"] != "unknown"], minlength=len(aspects)
         )
@@ -79,6 +79,7 @@ def label(job: Job) -> Artifact:
             {
                 "labels.parquet": data.labels,
                 "clauses.safetensors": {"mentions": data.mentions, "tone": data.tone},
+                **({MEANING: asdict(meaning)} if meaning else {}),
             },
         )
 
@@ -88,12 +89,16 @@ def label(job: Job) -> Artifact:
 
 def load_labelled(job: Job) -> Labelled:
     labelled = label(job)
-    found = labelled.arrays("clauses.safetensors")
-    return Labelled(
-        reviews=split(job).table("reviews.parquet"),
-        corpus=load_corpus(job),
-        aspects=aspects_of(job),
-        mentions=found["mentions"],
-        tone=found["tone"],
-        labels=labelled.table("labels.parquet"),
-    )
+
+    def load() -> Labelled:
+        found = labelled.arrays("clauses.safetensors")
+        return Labelled(
+            reviews=load_split_reviews(job),
+            corpus=load_corpus(job),
+            aspects=aspects_of(job),
+            mentions=found["mentions"],
+            tone=found["tone"],
+            labels=labelled.table("labels.parquet"),
+        )
+
+    return job.once(("labelled", labelled.key), load)

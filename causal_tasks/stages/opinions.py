@@ -13,8 +13,7 @@ from causal_tasks.effects.opinions import Opinion
 from causal_tasks.effects.results import Effect
 from causal_tasks.stages.cohort import load_cohort
 from causal_tasks.stages.job import Job, Output
-from causal_tasks.stages.label import label
-from causal_tasks.stages.split import split
+from causal_tasks.stages.label import load_labelled
 from causal_tasks.stages.train import train
 from causal_tasks.study import Study
 
@@ -27,9 +26,8 @@ def opinions(job: Job, aspect: str) -> dict[str, Opinion]:
     trained = train(job, aspect)
 
     def compute() -> Output:
-        texts, tone = split(job).table("texts.parquet"), label(job).arrays("clauses.safetensors")["tone"]
-        predictions = trained.table("predictions.parquet")
-        found = opinions_of(load_cohort(job, aspect), predictions, job.study, texts, tone)
+        data, predictions = load_labelled(job), trained.table("predictions.parquet")
+        found = opinions_of(load_cohort(job, aspect), predictions, job.study, data.corpus.texts, data.tone)
         return Output({name: asdict(each) for name, each in found.items()})
 
     stored = job.stored("opinions", [trained.key, job.study.headline], compute)
@@ -43,12 +41,7 @@ def opinions_of(
     from causal_tasks.opinions.agreement import among, second_opinions
 
     drawn = np.random.default_rng(study.seed).permutation(len(cohort.units)) < MAX_UNITS
-    members = cohort.members[drawn[cohort.members["position"].to_numpy(int)]]
-    members = members.assign(position=(np.cumsum(drawn) - 1)[members["position"].to_numpy(int)])
-    units, covariates = (table[drawn].reset_index(drop=True) for table in (cohort.units, cohort.covariates))
-    sample = sample_of(
-        replace(cohort, units=units, covariates=covariates, members=members), texts, tone, None
-    )
+    sample = sample_of(cohort.among(drawn), texts, tone, None)
     return second_opinions(sample, among(Predictions.of(predictions, study.headline), drawn), study.seed)
 
 

@@ -10,7 +10,7 @@ from causal_tasks.stages.job import Job, Unfinished
 from causal_tasks.stages.label import aspects_of
 from causal_tasks.stages.publish import pointer_of
 from causal_tasks.stages.report import report
-from causal_tasks.stages.split import split
+from causal_tasks.stages.split import load_corpus, split
 
 SHARD_CLAUSES = 500_000
 
@@ -34,7 +34,7 @@ def plan(job: Job) -> Plan:
             return Plan(True, aspects, _parts(1), [])
     new = 0
     if study.needs_vectors and clauses.summary["sentences"] > SHARD_CLAUSES:
-        new = (~clauses.table("texts.parquet")["key"].isin(cached_keys(job.store, "vectors-"))).sum()
+        new = (~load_corpus(job).texts["key"].isin(cached_keys(job.store, "vectors-"))).sum()
     folds = _parts(FOLDS) if study.model == "finetuned" else []
     shards = _parts(max(1, math.ceil(new / SHARD_CLAUSES)))
     return Plan(

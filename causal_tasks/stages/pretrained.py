@@ -1,17 +1,22 @@
 """Pretrained models joined to the cache: sentence vectors, and the tone of each clause."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 import xxhash
 
-from causal_tasks.cohorts.evidence import Vectors
-from causal_tasks.stages.cache import Cache
+from causal_tasks.stages.cache import Cache, Model
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 from causal_tasks.text import sentiment
+from causal_tasks.text.vectors import Vectors
+
+# The lexicon scores this many texts in a second or two.
+_WORTH_CACHING = 50_000
 
 
 @dataclass(frozen=True)
@@ -33,39 +38,40 @@ def encode_texts(store: Store, encoder: str, texts: pd.DataFrame) -> Encoded:
 
 
 def tone_of(
-    store: Store, model: str, texts: pd.DataFrame, vectors: np.ndarray | None, wanted: np.ndarray
+    store: Store, model: str, texts: pd.DataFrame, vectors: Vectors | None, wanted: np.ndarray
 ) -> np.ndarray:
     """Each text's tone, most accurate where `wanted`. Only the lexicon does without vectors."""
+
+    def answers(space: str, load: Callable[[], Model], rows: np.ndarray | slice) -> np.ndarray:
+        own, asked = Cache(store, f"tone-{space}"), texts.iloc[rows]
+        own.fill(asked, load, "Judging tone")
+        return own.read(asked["key"].to_numpy())[:][:, 0].astype(np.float32)
+
     if model == sentiment.LEXICON:
-        return sentiment.lexicon_tone(texts["text"].tolist())
+        if len(texts) < _WORTH_CACHING:
+            return sentiment.lexicon_tone(texts["text"].tolist())[:, 0]
+        return answers(f"vader-{version('vaderSentiment')}", lambda: sentiment.lexicon_tone, slice(None))
 
     from causal_tasks.text.distil import distil_tone
     from causal_tasks.text.pretrained import hardware, locate
 
     assert vectors is not None
     folder, revision = locate(model)
-    prompt = xxhash.xxh32_hexdigest(sentiment.PROMPT.encode())
-    answers = Cache(store, f"tone-{revision}-{prompt}-{hardware().precision}")
-    load = cache(lambda: sentiment.Judge(folder))
-
-    def judge(rows: np.ndarray) -> np.ndarray:
-        answers.fill(texts.iloc[rows], load, "Judging tone")
-        return answers.read(texts["key"].to_numpy()[rows])[:, 0].astype(np.float32)
-
+    space = f"{revision}-{xxhash.xxh32_hexdigest(sentiment.PROMPT.encode())}-{hardware().precision}"
+    judge = partial(answers, space, cache(lambda: sentiment.Judge(folder)))
     return distil_tone(texts["key"].to_numpy(), vectors, wanted, judge)
 
 
 def vectors_for(store: Store, study: Study, texts: pd.DataFrame) -> Vectors | None:
-    """Encode texts that are in no snapshot, if the study needs vectors, and give a lookup by key."""
+    """The vectors of texts that are in no snapshot, if the study needs any."""
     if texts.empty or not study.needs_vectors:
         return None
-    return Cache(store, encode_texts(store, study.encoder, texts).space).read
+    return Cache(store, encode_texts(store, study.encoder, texts).space).read(texts["key"].to_numpy())
 
 
 def read_texts(store: Store, study: Study, texts: pd.DataFrame) -> tuple[np.ndarray, Vectors | None]:
     """The tones and vectors of texts that are only adjusted for."""
     if texts.empty:
         return np.empty(0, dtype=np.float32), None
-    lookup = vectors_for(store, study, texts)
-    vectors = lookup(texts["key"].to_numpy()) if lookup else None
-    return tone_of(store, study.sentiment_model, texts, vectors, np.zeros(len(texts), dtype=bool)), lookup
+    vectors = vectors_for(store, study, texts)
+    return tone_of(store, study.sentiment_model, texts, vectors, np.zeros(len(texts), dtype=bool)), vectors

@@ -1,12 +1,16 @@
 """Stage: the refits that stand beside an aspect's effect, as baselines, placebos and other designs."""
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from causal_tasks.cohorts import placebos
 from causal_tasks.cohorts.from_reviews import draft_cohort
+from causal_tasks.cohorts.protocol import subsampled
 from causal_tasks.effects.comparisons import comparison
 from causal_tasks.effects.results import Effect
 from causal_tasks.stages.cohort import COHORT_SETTINGS, cohort, study_for
@@ -18,7 +22,10 @@ from causal_tasks.stages.train import train
 from causal_tasks.study import Study, Window
 from causal_tasks.text.labelled import Labelled
 
-BASELINE_UNITS = 20_000
+# A refit is a check and not the answer, so in a large study it takes a subsample with this much text.
+REFIT_CLAUSES = 300_000
+LEAST_REFIT_ARM = 500
+BASELINE_UNITS = 10_000
 FIT_SETTINGS = {"model", "alpha", "headline"}
 
 
@@ -46,21 +53,27 @@ def prepare_watch(job: Job, aspect: str) -> None:
         train(watched_job(job), aspect)
 
 
-def refitted(job: Job, data: Labelled, index: int, study: Study, others_only: bool = False) -> Effect:
-    """The effect of one aspect of `data`, which may differ from the job's, under `study`."""
+def refitted(
+    job: Job, data: Labelled, index: int, study: Study, others_only: bool = False, clauses: int | None = None
+) -> Effect:
+    """The effect of one aspect of `data`, which may differ from the job's, on about this many `clauses`."""
     from causal_tasks.stages.fitting import effect_of
 
     index %= len(data.aspects)
     draft, aspect = draft_cohort(data, index, study, others_only), data.aspects[index]
+    if clauses and len(draft.members) > clauses:
+        rarer = np.bincount(draft.units["treatment"], minlength=2).min()
+        share = max(clauses / len(draft.members), LEAST_REFIT_ARM / max(rarer, 1))
+        draft = subsampled(draft, math.ceil(share * len(draft.units)), False, study.seed)
     blank = draft.blank(aspect.name, aspect.contrast)
-    return effect_of(blank, draft, study, data.corpus.texts, data.tone, partial(load_vectors, job))
+    return effect_of(blank, draft, study, data.corpus.texts, data.tone, load_vectors(job))
 
 
 def refit(job: Job, aspect: str) -> Artifact:
     """Its summary maps names to comparisons. Those that do not depend on the aspect are made once."""
     units, index, study = cohort(job, aspect), aspect_index(job, aspect), for_refits(study_for(job, aspect))
     design, seed, polar = study.design, study.seed, aspects_of(job)[index].contrast == "polarity"
-    data = cache(partial(load_labelled, job))
+    data, again = partial(load_labelled, job), partial(refitted, job, clauses=REFIT_CLAUSES)
 
     def shared(name: str, plant: Callable[[Labelled, str, int], Labelled]) -> dict[str, Any]:
         most = min(study.subsample or BASELINE_UNITS, BASELINE_UNITS)
@@ -69,7 +82,7 @@ def refit(job: Job, aspect: str) -> Artifact:
         return job.stored(
             "baseline",
             inputs,
-            lambda: Output(asdict(comparison(name, refitted(job, plant(data(), design, seed), -1, small)))),
+            lambda: Output(asdict(comparison(name, again(plant(data(), design, seed), -1, small)))),
         ).summary
 
     def compute() -> Output:
@@ -80,14 +93,14 @@ def refit(job: Job, aspect: str) -> Artifact:
             found["any_remark"] = shared("any_remark", placebos.random_remarks)
         own: dict[str, Effect] = {}
         if design == "review" and not polar and study.trim:
-            own["length_rule"] = refitted(job, data(), index, study.model_copy(update={"trim": False}))
+            own["length_rule"] = again(data(), index, study.model_copy(update={"trim": False}))
         if design != "review":
-            own["same_ratings"] = refitted(job, placebos.same_ratings(data(), index, seed), index, study)
+            own["same_ratings"] = again(placebos.same_ratings(data(), index, seed), index, study)
         if design != "review" and split(job).summary["dated"]:
             history = study.model_copy(update={"design": "history"})
             if design == "entity":
-                own["history"] = refitted(job, data(), index, history)
-            own["other_reviews"] = refitted(job, data(), index, history, others_only=True)
+                own["history"] = again(data(), index, history)
+            own["other_reviews"] = again(data(), index, history, others_only=True)
         return Output(
             {"comparisons": found | {name: asdict(comparison(name, each)) for name, each in own.items()}}
         )

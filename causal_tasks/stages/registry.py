@@ -88,7 +88,11 @@ def _by_aspect(stage: str, run: Any, job: Job, aspect: str | None, part: tuple[i
             prepare_watch(job, name)
         return {"aspect": name, **(run(job, name, part) if stage in IN_PARTS else run(job, name).summary)}
 
-    return one(aspect) if aspect is not None else {"aspects": [one(each.name) for each in aspects_of(job)]}
+    if aspect is not None:
+        return one(aspect)
+    if stage in ("estimate", "explain"):
+        getattr(import_module("causal_tasks.stages.together"), f"{stage}_all")(job)
+    return {"aspects": [one(each.name) for each in aspects_of(job)]}
 
 
 def _described(

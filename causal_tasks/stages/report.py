@@ -18,12 +18,12 @@ from causal_tasks.report.page import render_page
 from causal_tasks.stages import history
 from causal_tasks.stages.audited import latest_audit
 from causal_tasks.stages.discover import discover, discovery_of
-from causal_tasks.stages.estimate import EFFECT, estimate
-from causal_tasks.stages.explain import explain
+from causal_tasks.stages.estimate import EFFECT
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.label import aspects_of, chosen_pack, settings_of
 from causal_tasks.stages.snapshots import read_manifest
 from causal_tasks.stages.split import split
+from causal_tasks.stages.together import estimate_all, explain_all
 from causal_tasks.stages.whom import stakes_by_entity
 from causal_tasks.text.sentiment import LEXICON
 
@@ -32,8 +32,8 @@ FILES = ("report.html", "effects.csv", "effects.json", "entities.csv")
 
 def report(job: Job) -> Artifact:
     """Its summary is the Analysis."""
-    study, aspects = job.study, aspects_of(job)
-    parts = [(estimate(job, aspect.name), explain(job, aspect.name)) for aspect in aspects]
+    study = job.study
+    parts = list(zip(estimate_all(job), explain_all(job), strict=True))
     settings, audit = settings_of(job), latest_audit(job)
     discovered, past = discover(job), history.earlier(job)
     inputs = [

@@ -8,13 +8,13 @@ import pandas as pd
 
 from causal_tasks.effects.results import Analysis
 from causal_tasks.stages.encode import encoded_counts
-from causal_tasks.stages.estimate import estimate
 from causal_tasks.stages.ingest import ingest
 from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import aspects_of, chosen_pack, label
 from causal_tasks.stages.publish import publish
 from causal_tasks.stages.report import analysis_of, report
 from causal_tasks.stages.snapshots import find_snapshot
+from causal_tasks.stages.together import estimate_all
 from causal_tasks.stages.validate import validate
 from causal_tasks.store import Store
 from causal_tasks.study import Study
@@ -52,9 +52,8 @@ def run(
     if pack := chosen_pack(job):
         log.info("No aspects were given, so using the '%s' pack", pack)
     label(job)
-    for aspect in aspects_of(job):
-        log.info("Estimating %r", aspect.name)
-        estimate(job, aspect.name)
+    log.info("Estimating %s", ", ".join(repr(aspect.name) for aspect in aspects_of(job)))
+    estimate_all(job)
     log.info("Explaining and reporting")
     try:
         publish(job)

@@ -5,39 +5,37 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from causal_tasks.models.data import FOLDS, Sample
+from causal_tasks.models.data import FOLDS
 from causal_tasks.models.fit import Fit
 from causal_tasks.scoring.description import DESCRIPTION, MEANING, WEIGHTS, Description, checkpoint_name
-from causal_tasks.scoring.meaning import learn_meaning
 from causal_tasks.scoring.vocabulary import term_keys
-from causal_tasks.stages.cohort import cohort
-from causal_tasks.stages.encode import encode, load_vectors
-from causal_tasks.stages.job import Artifact, Content, Job, Output
+from causal_tasks.stages.cohort import cohort, load_sample
+from causal_tasks.stages.encode import encode
+from causal_tasks.stages.job import Content, Job, Output
 from causal_tasks.stages.label import aspect_index, aspects_of, label
 from causal_tasks.stages.models import HELD_OUT
-from causal_tasks.stages.split import load_corpus
-from causal_tasks.text.topics import MAX_EXAMPLES
 
 
-def for_scoring(job: Job, aspect: str, sample: Sample, fitted: Fit) -> Output:
+def for_scoring(job: Job, aspect: str, units: pd.DataFrame, fitted: Fit) -> Output:
     """The summary's `borrowed` gives the store's key of each file that another artifact holds."""
-    if sample.bags is None:
-        return Output({})
     study, weights = job.study, dict(fitted.weights)
-    files: dict[str, Content] = {HELD_OUT: _held_out(sample, fitted)}
+    files: dict[str, Content] = {HELD_OUT: _held_out(units, fitted)}
     borrowed, encoder, base, folds = {}, None, None, FOLDS
     if study.needs_vectors:
         encoder = (_anywhere(study.encoder), encode(job).summary["revision"])
-        borrowed[MEANING] = f"{_meaning(job).files}/{MEANING}"
+        borrowed[MEANING] = f"{label(job).files}/{MEANING}"
     if study.model == "finetuned":
         from causal_tasks.stages.tune import CHECKPOINT, stored_fold
 
+        sample = load_sample(job, aspect)
         used = np.unique(sample.fold).tolist()
         tuned = [stored_fold(job, cohort(job, aspect).key, sample, fitted.summary["alpha"], n) for n in used]
         borrowed |= {checkpoint_name(n): f"{each.files}/{CHECKPOINT}" for n, each in enumerate(tuned)}
         base, folds = (_anywhere(study.tuning.base), tuned[0].summary["revision"]), len(tuned)
     elif study.model == "words":
-        weights["terms"] = term_keys(sample.bags)[weights["terms"]]
+        bags = load_sample(job, aspect).bags
+        assert bags is not None
+        weights["terms"] = term_keys(bags)[weights["terms"]]
         del weights["pull"], weights["from_covariates"]
     about = Description(
         model=study.model,
@@ -58,27 +56,11 @@ def _anywhere(name: str) -> str:
     return str(Path(name).absolute()) if Path(name).is_dir() else name
 
 
-def _held_out(sample: Sample, fitted: Fit) -> pd.DataFrame:
+def _held_out(units: pd.DataFrame, fitted: Fit) -> pd.DataFrame:
     """Each unit's error under the fold that left it out, from its text alone, as new text is scored."""
     raw = fitted.predictions[fitted.predictions["fit"] == "raw"]
     arms = raw[["outcome_if_untreated", "outcome_if_treated"]].to_numpy().T
     if "from_covariates" in fitted.weights:
         arms = arms - fitted.weights["from_covariates"][1:]
-    error = np.where(sample.treatment == 1, arms[1], arms[0]) - sample.outcome
-    return sample.units[["key", "treatment", "outcome"]].assign(squared_error=error**2)
-
-
-def _meaning(job: Job) -> Artifact:
-    """One for all the aspects."""
-
-    def compute() -> Output:
-        corpus, mentions = load_corpus(job), label(job).arrays("clauses.safetensors")["mentions"]
-        rows = np.argsort(corpus.texts["key"].to_numpy())[:MAX_EXAMPLES]
-        texts, aspects = corpus.texts.iloc[rows], aspects_of(job)
-        first = np.unique(corpus.clauses["row"], return_index=True)[1]
-        # A label column adds clauses however far they are in meaning, so it says nothing about a bar.
-        found = mentions[first[rows]] & np.array([not each.column for each in aspects])
-        vectors = load_vectors(job, texts["key"].to_numpy())
-        return Output({}, {MEANING: learn_meaning(texts, vectors, found, aspects)})
-
-    return job.stored("meaning", [label(job).key], compute)
+    error = np.where(units["treatment"] == 1, arms[1], arms[0]) - units["outcome"]
+    return units[["key", "treatment", "outcome"]].assign(squared_error=error**2)

@@ -1,13 +1,18 @@
 """Stage: cut the snapshot's reviews into clauses."""
 
-import numpy as np
+from contextlib import suppress
 
-from causal_tasks.cohorts.folds import content_keys
+import numpy as np
+import pandas as pd
+
+from causal_tasks.cohorts.folds import numbered
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.values import typed
-from causal_tasks.stages.job import Artifact, Job, Output
-from causal_tasks.stages.snapshots import load_reviews
-from causal_tasks.text.corpus import Corpus, build_corpus
+from causal_tasks.stages.job import MANIFEST, Artifact, Job, Output
+from causal_tasks.stages.snapshots import load_reviews, study_key
+from causal_tasks.text.corpus import Corpus, build_corpus, extend_corpus, text_keys
+
+_STAGE = "clauses"
 
 
 def split(job: Job) -> Artifact:
@@ -15,10 +20,15 @@ def split(job: Job) -> Artifact:
 
     def compute() -> Output:
         reviews = load_reviews(job.store, job.study, job.snapshot).drop(columns="review_id")
-        reviews = reviews.sort_values(list(reviews.columns), ignore_index=True)
-        reviews["key"] = content_keys(reviews[["entity", "text"]])
+        texts = reviews.pop("text")
         foreign = ~reviews.pop("language").isin([*job.study.languages, "und"])
-        corpus = build_corpus(reviews.pop("text").mask(foreign, ""))
+        content = pd.util.hash_pandas_object(
+            pd.DataFrame({"entity": reviews["entity"], "text": texts}), index=False
+        )
+        reviews = reviews.assign(key=content, foreign=foreign, text_key=text_keys(texts.mask(foreign, "")))
+        reviews = reviews.sort_values(list(reviews.columns))
+        reviews["key"], foreign = numbered(reviews["key"]), reviews.pop("foreign").to_numpy()
+        corpus = _cut(job, texts[reviews.index].mask(foreign, ""), reviews["text_key"].to_numpy())
         reviews["readable"] = np.bincount(corpus.clauses["review"], minlength=len(reviews)) > 0
         if corpus.texts.empty:
             raise InputError(
@@ -36,11 +46,40 @@ def split(job: Job) -> Artifact:
         known = {"entities": reviews["entity"].nunique(), "dated": int(reviews["date"].count())}
         tables = {"reviews": reviews.assign(**fields), "clauses": corpus.clauses, "texts": corpus.texts}
         files = {f"{name}.parquet": table for name, table in tables.items()}
-        return Output({"reviews": counts, "sentences": len(corpus.texts), **known}, dict(files))
+        return Output(
+            {"reviews": counts, "sentences": len(corpus.texts), "rules": job.key(_STAGE, []), **known},
+            dict(files),
+        )
 
     _ = job.gate
-    return job.stored("clauses", [job.snapshot.digest, job.study.languages, job.study.fields], compute)
+    return job.stored(_STAGE, [job.snapshot.digest, job.study.languages, job.study.fields], compute)
+
+
+def _cut(job: Job, texts: pd.Series, keys: np.ndarray) -> Corpus:
+    """A text is always cut the same way, so the latest night that had these rules lends its cuts."""
+    stored = job.store.entries(study_key(job.study, _STAGE))
+    if latest := max(
+        (each for each in stored if each.key.endswith(MANIFEST)), key=lambda each: each.modified, default=None
+    ):
+        with suppress(FileNotFoundError):  # A prune may take it at any time.
+            earlier = Artifact.open(job.store, latest.key.rpartition("/")[0])
+            if earlier.summary.get("rules") == job.key(_STAGE, []):
+                known = earlier.table("reviews.parquet", ["text_key"])["text_key"].drop_duplicates()
+                place = np.append(known.index, -1)[pd.Index(known).get_indexer(keys)]
+                return extend_corpus(_corpus_of(earlier), place, texts)
+    return build_corpus(texts)
+
+
+def _corpus_of(stored: Artifact) -> Corpus:
+    return Corpus(stored.table("clauses.parquet"), stored.table("texts.parquet"))
 
 
 def load_corpus(job: Job) -> Corpus:
-    return Corpus(split(job).table("clauses.parquet"), split(job).table("texts.parquet"))
+    stored = split(job)
+    return job.once(("corpus", stored.key), lambda: _corpus_of(stored))
+
+
+def load_split_reviews(job: Job) -> pd.DataFrame:
+    """The reviews without their text, in the order that the corpus numbers them."""
+    stored = split(job)
+    return job.once(("reviews", stored.key), lambda: stored.table("reviews.parquet").drop(columns="text_key"))

@@ -1,8 +1,10 @@
 """Stage: fit and calibrate one aspect's model, ending at the table of out-of-fold predictions."""
 
 from causal_tasks.stages.cache import model_stamp
-from causal_tasks.stages.cohort import cohort, load_sample
+from causal_tasks.stages.cohort import cohort, load_cohort
+from causal_tasks.stages.encode import load_vectors
 from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.label import load_labelled
 
 
 def train(job: Job, aspect: str) -> Artifact:
@@ -11,12 +13,12 @@ def train(job: Job, aspect: str) -> Artifact:
     def compute() -> Output:
         if units.summary["reason"]:
             return Output({"reason": units.summary["reason"]})
-        from causal_tasks.stages.fitting import fit_study
+        from causal_tasks.stages.fitting import fit_cohort
         from causal_tasks.stages.scorable import for_scoring
 
-        sample = load_sample(job, aspect)
-        fitted = fit_study(study, sample, keep=(job, units.key))
-        scoring = for_scoring(job, aspect, sample, fitted)
+        found, data = load_cohort(job, aspect), load_labelled(job)
+        fitted = fit_cohort(study, found, data.corpus.texts, data.tone, load_vectors(job), (job, units.key))
+        scoring = Output({}) if found.members.empty else for_scoring(job, aspect, found.units, fitted)
         return Output(
             {"reason": None, **fitted.summary, **scoring.summary},
             {

@@ -16,7 +16,7 @@ from causal_tasks.heterogeneity.forest import installed
 from causal_tasks.heterogeneity.summary import heterogeneity
 from causal_tasks.stages.cohort import cohort, load_cohort, study_for
 from causal_tasks.stages.job import Artifact, Job, Output
-from causal_tasks.stages.split import split
+from causal_tasks.stages.split import load_split_reviews
 from causal_tasks.stages.train import train
 from causal_tasks.study import Study
 
@@ -50,12 +50,12 @@ def whom(job: Job, aspect: str) -> Artifact:
 
 def stakes_by_entity(job: Job, effects: list[Effect]) -> pd.DataFrame:
     """A row for each entity and estimable aspect."""
-    reviews, tables = split(job).table("reviews.parquet"), []
+    reviews, tables = load_split_reviews(job), []
     for effect in effects:
         if effect.status == "ok":
             counted = reviews["readable"] & in_window(reviews["date"], study_for(job, effect.aspect).window)
             counts = reviews["entity"][counted].value_counts().sort_index()
             fit = Predictions.of(train(job, effect.aspect).table("predictions.parquet"), job.study.headline)
-            entity = cohort(job, effect.aspect).table("units.parquet")["entity"]
+            entity = cohort(job, effect.aspect).table("units.parquet", ["entity"])["entity"]
             tables.append(entity_stakes(effect, fit, entity, counts, job.study.design == "review"))
     return by_entity(tables)

@@ -9,47 +9,47 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.linear_model import Ridge
 
+from causal_tasks.text.vectors import Vectors
+
 FIRST_SAMPLE = 2_000
-LEAST_BUDGET = 6_000
+BUDGET = (6_000, 12_000)
 BUDGET_SHARE = 0.02
+# A clause's chance of being judged falls by a factor of e for each eighth of the way from doubt to certainty.
+_DOUBT = 8.0
 # Tones are squeezed before the logit, so that the model's most certain answers do not dominate the fit.
 _SQUEEZE = 0.98
-_BLOCK = 50_000
 
 
 def distil_tone(
-    keys: np.ndarray, vectors: np.ndarray, wanted: np.ndarray, judge: Callable[[np.ndarray], np.ndarray]
+    keys: np.ndarray, vectors: Vectors, wanted: np.ndarray, judge: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """Tones from -1 to 1 for all clauses, most accurate for those in the mask `wanted`.
 
-    `judge` gives the model's tone for row numbers. `keys` are hashes of the texts, and choose the sample,
-    so that tonight's sample is nearly last night's and is found in the cache.
+    `judge` gives the model's tone for row numbers. `keys` are hashes of the texts, and draw both samples,
+    so that tonight's are nearly last night's and are found in the cache.
     """
-    budget = max(LEAST_BUDGET, int(BUDGET_SHARE * len(keys)))
-    asked = np.lexsort((keys, ~wanted if wanted.sum() <= budget else np.zeros(len(keys))))[:FIRST_SAMPLE]
+    budget = int(np.clip(BUDGET_SHARE * len(keys), *BUDGET))
+    asked = _first(keys, wanted if wanted.sum() <= budget else np.ones_like(wanted), FIRST_SAMPLE)
     answers = judge(asked)
     guesses = _student(vectors, asked, answers)
 
     # What the aspect clauses leave of the budget goes to the others, whose tone is adjusted for.
-    open_rows = np.setdiff1d(np.arange(len(keys) if wanted.any() else 0), asked)
-    doubtful = open_rows[np.lexsort((np.abs(guesses[open_rows]), ~wanted[open_rows]))[: budget - len(asked)]]
-    if len(doubtful):
+    open_rows = np.delete(np.arange(len(keys)), asked)
+    if wanted.any() and len(open_rows):
+        turn = keys[open_rows] * np.exp(_DOUBT * np.abs(guesses[open_rows]))
+        doubtful = open_rows[_first(turn, wanted[open_rows], budget - len(asked))]
         asked, answers = np.concatenate([asked, doubtful]), np.concatenate([answers, judge(doubtful)])
         guesses = _student(vectors, asked, answers)
     guesses[asked] = answers
     return guesses
 
 
-def _student(vectors: np.ndarray, asked: np.ndarray, answers: np.ndarray) -> np.ndarray:
+def _first(turn: np.ndarray, preferred: np.ndarray, count: int) -> np.ndarray:
+    """The positions with the lowest `turn`, all those `preferred` coming before the rest."""
+    order = np.argsort(turn)
+    return np.concatenate([order[preferred[order]][:count], order[~preferred[order]][:count]])[:count]
+
+
+def _student(vectors: Vectors, asked: np.ndarray, answers: np.ndarray) -> np.ndarray:
     student = Ridge(0.5).fit(vectors[asked].astype(np.float64), np.arctanh(_SQUEEZE * answers.astype(float)))
-    return np.tanh(apply_linear(student, vectors))
-
-
-def apply_linear(model: Ridge, vectors: np.ndarray) -> np.ndarray:
-    """`model.predict`, in blocks, so that half-precision vectors are never copied whole."""
-    weights = model.coef_.T.astype(np.float32)
-    blocks = [
-        vectors[start : start + _BLOCK].astype(np.float32) @ weights
-        for start in range(0, len(vectors) or 1, _BLOCK)
-    ]
-    return (np.concatenate(blocks) + model.intercept_).astype(np.float32)
+    return np.tanh(vectors @ student.coef_.astype(np.float32) + student.intercept_, dtype=np.float32)

@@ -4,12 +4,15 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from safetensors import safe_open
+from threadpoolctl import threadpool_limits
 
 from causal_tasks.errors import InputError
 
@@ -42,6 +45,16 @@ def hardware() -> Hardware:
     features = torch.cpu.get_capabilities()
     native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
     return Hardware(torch.device("cpu"), torch.bfloat16 if native else torch.float32)
+
+
+def one_thread() -> threadpool_limits:
+    """Keep torch to the calling thread, until the result is exited.
+
+    Threads that each work alone beat threads that share each small product, do not stall each other on a
+    busy machine, and give the same bits however many there are.
+    """
+    torch.get_num_threads()  # Its first call on a thread sets that thread's count.
+    return threadpool_limits(1, "openmp")
 
 
 def require_gpu() -> None:
@@ -93,18 +106,20 @@ def load(folder: Path, task: str, dtype: torch.dtype, **options: Any) -> tuple[A
     """The tokenizer and the model in `folder`, with the head for a task in `_TASKS`."""
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "true")
     import transformers
-    from safetensors import safe_open
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
         config = transformers.AutoConfig.from_pretrained(folder)
-        # A tensor at a time: mapping the file would hold every weight in full precision beside its copy.
-        weights: dict[str, torch.Tensor] = {}
-        for path in sorted(folder.glob(_FILES[-1])) or [folder / "model.safetensors"]:
-            with safe_open(path, "pt", backend="pread") as file:
-                weights |= {name: file.get_tensor(name).to(dtype) for name in file.offset_keys()}
+        if getattr(config, "dense_act_fn", None) == "gelu_new":
+            config.dense_act_fn = (
+                "gelu_pytorch_tanh"  # The same function, in one pass where that takes eight.
+            )
+        files = sorted(folder.glob(_FILES[-1])) or [folder / "model.safetensors"]
+        weights = {
+            name: _tensor(path, name, dtype) for path in files for name in safe_open(path, "pt").offset_keys()
+        }
         kind = getattr(transformers, _TASKS[task])[type(config)]
         model = kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype, **options)
     except Exception as error:  # As above: no common base class.
@@ -113,6 +128,13 @@ def load(folder: Path, task: str, dtype: torch.dtype, **options: Any) -> tuple[A
             "Name a Hugging Face model that has safetensors weights."
         ) from error
     return tokenizer, model.eval()
+
+
+def _tensor(path: Path, name: str, dtype: torch.dtype) -> torch.Tensor:
+    """The file is mapped anew for each, or every weight would stay in memory beside its copy."""
+    with safe_open(path, "pt") as file:
+        tensor: torch.Tensor = file.get_tensor(name).to(dtype, copy=True)
+    return tensor
 
 
 class Reader:
@@ -128,8 +150,8 @@ class Reader:
         self.tokenizer.backend_tokenizer.no_padding()
         self.tokenizer.backend_tokenizer.enable_truncation(MAX_TOKENS)
         self._budget = _CPU_TOKEN_BUDGET if on_cpu else _GPU_TOKEN_BUDGET
+        self._workers = torch.get_num_threads() if on_cpu else 1
 
-    @torch.inference_mode()
     def map(
         self,
         texts: Sequence[str],
@@ -140,13 +162,19 @@ class Reader:
         tokens = [
             encoding.ids for encoding in self.tokenizer.backend_tokenizer.encode_batch_fast(list(texts))
         ]
-        rows, order = [], []
-        for batch in batches(np.fromiter(map(len, tokens), int, len(tokens)), self._budget):
-            ids = torch.from_numpy(np.array([tokens[index] for index in batch])).to(self.hardware.device)
-            rows.append(run(self.model, ids))
-            order.append(batch)
-            if progress:
-                progress(len(batch))
+        order = list(batches(np.fromiter(map(len, tokens), int, len(tokens)), self._budget))
+
+        @torch.inference_mode()
+        def work(batch: np.ndarray) -> torch.Tensor:
+            ids = torch.from_numpy(np.array([tokens[index] for index in batch]))
+            return run(self.model, ids.to(self.hardware.device, non_blocking=True))
+
+        rows = []
+        with ThreadPoolExecutor(self._workers, initializer=one_thread) as pool:
+            for own in pool.map(work, order):
+                rows.append(own)
+                if progress:
+                    progress(len(own))
         return torch.cat(rows).float().cpu().numpy()[np.argsort(np.concatenate(order))]
 
 

@@ -59,11 +59,11 @@ def split_reviews(texts: Iterable[str]) -> pd.DataFrame:
     number = 0
     for position, text in enumerate(texts):
         for sentence in split_sentences(text):
-            for clause in split_clauses(sentence):
-                reviews.append(position)
-                sentences.append(number)
-                clauses.append(clause)
-            number += 1
+            if own := split_clauses(sentence):
+                reviews += [position] * len(own)
+                sentences += [number] * len(own)
+                clauses += own
+                number += 1
     return pd.DataFrame(
         {
             "review": np.array(reviews, dtype=np.int32),

@@ -12,13 +12,16 @@ LEXICON = "lexicon"
 PROMPT = "Review: {}\nnegative or positive?"
 
 
-def lexicon_tone(texts: Sequence[str]) -> np.ndarray:
-    """VADER (Hutto and Gilbert 2014), which needs no download. A clause with no known word scores 0."""
+def lexicon_tone(texts: Sequence[str], progress: Callable[[int], object] | None = None) -> np.ndarray:
+    """A column of tones by VADER (Hutto and Gilbert 2014), which needs no download. Unknown words score 0."""
     from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
     score = SentimentIntensityAnalyzer().polarity_scores
+    scores = np.array([score(text)["compound"] for text in texts], dtype=np.float32)[:, None]
+    if progress:
+        progress(len(texts))
     # One mild word scores about 0.4 there, and should count as a clear opinion here.
-    return np.tanh(2.5 * np.array([score(text)["compound"] for text in texts], dtype=np.float32))
+    return np.tanh(2.5 * scores)
 
 
 class Judge:

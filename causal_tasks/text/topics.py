@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import Ridge
 
 from causal_tasks.study import Aspect
-from causal_tasks.text.distil import apply_linear
-from causal_tasks.text.mentions import find_keywords, stem_texts
+from causal_tasks.text.mentions import find_mentions, stem_texts
 from causal_tasks.text.triples import find_narrative
+from causal_tasks.text.vectors import Vectors
 
 MIN_EXAMPLES = 30
 MAX_EXAMPLES = 60_000
 PARTS = 4
+TEXTS_AT_ONCE = 600_000
 PENALTY_PER_EXAMPLE = 1 / 600
 # A clause with no keyword must be nearer to the aspect than this share of the clauses that have one.
 # A false mention makes a unit treated, where a false remark only blurs a polarity, so its bar is higher.
@@ -26,8 +26,26 @@ MOST_ADDED = 0.3
 
 
 @dataclass(frozen=True)
+class Meaning:
+    """`readers` is (parts, aspects, width + 1), with the intercept last. A text's key chooses its part.
+
+    A text with no keyword is on an aspect if its nearness is over that aspect's bar.
+    """
+
+    readers: np.ndarray
+    bars: np.ndarray
+
+    def nearness(self, keys: np.ndarray, vectors: Vectors) -> np.ndarray:
+        """(texts, aspects)."""
+        parts, aspects, _ = self.readers.shape
+        scores = (vectors @ self.readers[..., :-1].reshape(parts * aspects, -1).T).reshape(-1, parts, aspects)
+        part = keys % parts
+        return scores[np.arange(len(keys)), part.astype(np.intp)] + self.readers[part, :, -1]
+
+
+@dataclass(frozen=True)
 class Topics:
-    """Each is (texts, aspects). `denied` marks those of `found` that say the aspect is absent.
+    """The arrays are (texts, aspects). `denied` marks those of `found` that say the aspect is absent.
 
     `nearness` scores likeness in meaning to the aspect's keyword clauses, and is NaN if it is unknown.
     """
@@ -35,39 +53,65 @@ class Topics:
     found: np.ndarray
     denied: np.ndarray
     nearness: np.ndarray
+    meaning: Meaning | None = None
 
 
-def find_topics(texts: pd.DataFrame, vectors: np.ndarray | None, aspects: Sequence[Aspect]) -> Topics:
-    stems = stem_texts(texts["text"])
-    found = find_keywords(stems, aspects)
-    denied = found & ~find_keywords(stems, aspects, affirmed=True)
-    for place, each in enumerate(aspects):
-        if each.narrative:
-            found[:, place] = find_narrative(texts["text"], stems, each.narrative)
+def find_topics(texts: pd.DataFrame, vectors: Vectors | None, aspects: Sequence[Aspect]) -> Topics:
+    found, denied = np.zeros((2, len(texts), len(aspects)), dtype=bool)
+    for start in range(0, len(texts), TEXTS_AT_ONCE):
+        block = slice(start, start + TEXTS_AT_ONCE)
+        found[block], denied[block] = _by_keyword(texts["text"].iloc[block], aspects)
     nearness = np.full(found.shape, np.nan, dtype=np.float32)
     if vectors is None:
         return Topics(found, denied, nearness)
 
-    sample = np.argsort(texts["key"].to_numpy())[:MAX_EXAMPLES]
+    keys = texts["key"].to_numpy()
+    sample = np.flatnonzero(keys <= np.sort(keys)[:MAX_EXAMPLES].max(initial=0))
     taught = [
         place
         for place, each in enumerate(aspects)
         if each.by_meaning and not each.narrative and found[sample, place].sum() >= MIN_EXAMPLES
     ]
-    part = texts["key"].to_numpy() % PARTS
-    for own in range(PARTS if taught else 0):
-        # The keywords teach a linear reader of sentence vectors, which cannot help but generalise them.
-        # It never scores a clause that it learned from, or it would recall that the clause has no keyword.
-        learn = sample[part[sample] != own]
-        reader = Ridge(PENALTY_PER_EXAMPLE * len(learn))
-        reader.fit(vectors[learn].astype(np.float32), found[learn][:, taught].astype(np.float32))
-        scores = apply_linear(reader, vectors[part == own]).reshape(-1, len(taught))
-        nearness[np.ix_(part == own, taught)] = scores
+    examples = vectors[sample]
+    readers = np.zeros((PARTS, len(aspects), examples.shape[1] + 1), dtype=np.float32)
+    meaning = Meaning(readers, np.full(len(aspects), np.inf, dtype=np.float32))
+    if taught:
+        readers[:, taught] = _readers(examples, found[sample][:, taught], keys[sample] % PARTS)
+        nearness[:, taught] = Meaning(readers[:, taught], meaning.bars[taught]).nearness(keys, vectors)
     free = ~found.any(axis=1)
     for place in taught:
         bar = np.quantile(nearness[found[:, place], place], BARS[aspects[place].contrast])
         bar = min(bar, CLEAR_SCORE) if aspects[place].contrast == "polarity" else bar
         near = np.flatnonzero(free & (nearness[:, place] > bar))
-        nearest = near[np.argsort(-nearness[near, place], kind="stable")]
-        found[nearest[: int(MOST_ADDED * found[:, place].sum())], place] = True
-    return Topics(found, denied, nearness)
+        taken = near[np.argsort(-nearness[near, place], kind="stable")]
+        taken = taken[: int(MOST_ADDED * found[:, place].sum())]
+        found[taken, place] = True
+        meaning.bars[place] = nearness[taken, place].min(initial=np.inf) - 1e-4
+    return Topics(found, denied, nearness, meaning)
+
+
+def _by_keyword(texts: pd.Series, aspects: Sequence[Aspect]) -> tuple[np.ndarray, np.ndarray]:
+    stems = stem_texts(texts)
+    found, affirmed = find_mentions(stems, aspects)
+    denied = found & ~affirmed
+    for place, each in enumerate(aspects):
+        if each.narrative:
+            found[:, place] = find_narrative(texts, stems, each.narrative)
+    return found, denied
+
+
+def _readers(vectors: np.ndarray, found: np.ndarray, part: np.ndarray) -> np.ndarray:
+    """The keywords teach a ridge on sentence vectors, which cannot help but generalise them.
+
+    Each part's reader learns from the other parts, or it would recall that a clause has no keyword.
+    """
+    width = vectors.shape[1]
+    table = np.hstack([vectors, np.ones((len(vectors), 1)), found], dtype=np.float32)
+    grams = np.stack([(own := table[part == number]).T @ own for number in range(PARTS)]).astype(float)
+    readers = []
+    for gram in grams.sum(0) - grams:
+        penalty = np.diag(np.append(np.full(width, PENALTY_PER_EXAMPLE * gram[width, width]), 0))
+        readers.append(
+            np.linalg.solve(gram[: width + 1, : width + 1] + penalty, gram[: width + 1, width + 1 :]).T
+        )
+    return np.stack(readers)

@@ -83,7 +83,7 @@ def test_vectors_stay_while_any_study_or_recent_request_wants_them(store):
     encode(store, np.arange(200, 207))
     assert prune_later(store, keep_days=60).cached_rows == 0
     assert prune_later(store).cached_rows == 85 + 7
-    assert Cache(store, "vectors").read(np.arange(15, dtype=np.uint64))[:, 0].tolist() == list(range(15))
+    assert Cache(store, "vectors").read(np.arange(15, dtype=np.uint64))[:][:, 0].tolist() == list(range(15))
     assert encode(store, np.arange(100)) == 85
 
 

@@ -84,5 +84,5 @@ def test_a_new_machine_downloads_only_the_vectors_it_reads(bucket, proxy, monkey
         assert encode(store, np.arange(10 * night)) == 10
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "new machine"))
     proxy.fault = lambda method, path: requests.append((method, Path(path).suffixes))
-    assert Cache(store, "vectors").read(np.array([17, 12], np.uint64))[:, 0].tolist() == [17, 12]
+    assert Cache(store, "vectors").read(np.array([17, 12], np.uint64))[:][:, 0].tolist() == [17, 12]
     assert requests.count(("GET", [".npy"])) == 1

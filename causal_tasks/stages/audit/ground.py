@@ -15,7 +15,7 @@ from causal_tasks.simulate.planted import Draw
 from causal_tasks.stages.pretrained import read_texts
 from causal_tasks.store import Store
 from causal_tasks.study import Study
-from causal_tasks.text.corpus import build_documents
+from causal_tasks.text.corpus import build_documents, runs
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Ground:
         corpus = build_documents(pd.Series([*documents, *complaints]))
         tone, vectors = read_texts(store, study, corpus.texts)
         count = len(documents) + len(complaints)
-        lookup = vectors if study.model != "words" else None
-        return cls(bags_of(corpus.clauses, count, corpus.texts, tone, lookup), len(documents))
+        vectors = vectors if study.model != "words" else None
+        return cls(bags_of(corpus.clauses, count, corpus.texts, tone, vectors), len(documents))
 
     def sample(
         self, drawn: Draw, chosen: np.ndarray, random: np.random.Generator, plant: bool = True
@@ -43,13 +43,12 @@ class Ground:
         lengths = (
             bags.sizes[parts] * np.column_stack([drawn.hidden & plant, np.ones_like(drawn.hidden)]).ravel()
         )
-        ends = np.cumsum(lengths)
-        taken = np.arange(ends[-1]) + np.repeat(bags.offsets[parts] - ends + lengths, lengths)
+        taken = runs(bags.offsets[parts], lengths)
         assert bags.review is not None
         assert bags.sentence is not None
         planted = replace(
             bags,
-            offsets=np.append(0, ends[1::2]),
+            offsets=np.append(0, np.cumsum(lengths)[1::2]),
             rows=bags.rows[taken],
             review=bags.review[taken],
             sentence=bags.sentence[taken],

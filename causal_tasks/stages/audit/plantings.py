@@ -60,15 +60,14 @@ class Bench:
     def label(self, text: pd.Series, aspect: Aspect, rating: np.ndarray | None = None) -> Labelled:
         reviews = self.reviews if rating is None else self.reviews.assign(rating=rating[self.reviews["unit"]])
         corpus = build_corpus(text)
-        lookup = vectors_for(self.store, self.study, corpus.texts)
-        vectors = lookup(corpus.texts["key"].to_numpy()) if lookup else None
-        return label_with_models(self.store, self.study, reviews, corpus, [aspect], vectors)
+        vectors = vectors_for(self.store, self.study, corpus.texts)
+        return label_with_models(self.store, self.study, reviews, corpus, [aspect], vectors)[0]
 
     def effect(self, data: Labelled) -> Effect:
         """The effect of the last aspect."""
         draft = draft_cohort(data, len(data.aspects) - 1, self.study)
-        lookup = vectors_for(self.store, self.study, data.corpus.texts)
-        return effect_of(draft.blank("planted"), draft, self.study, data.corpus.texts, data.tone, lookup)
+        vectors = vectors_for(self.store, self.study, data.corpus.texts)
+        return effect_of(draft.blank("planted"), draft, self.study, data.corpus.texts, data.tone, vectors)
 
 
 def bench_of(data: Labelled, study: Study, store: Store) -> Bench:

@@ -1,6 +1,5 @@
 """One aspect's effect again, under choices that should not matter."""
 
-import numpy as np
 import pandas as pd
 
 from causal_tasks.effects import audit
@@ -12,6 +11,7 @@ from causal_tasks.stages.job import Job
 from causal_tasks.stages.refit import for_refits, refitted
 from causal_tasks.text.labelled import Labelled, label_corpus
 from causal_tasks.text.topics import find_topics
+from causal_tasks.text.vectors import Vectors
 
 SEEDS = 3
 KEYWORD_PARTS = 3
@@ -47,7 +47,7 @@ def variation_checks(job: Job, data: Labelled, index: int) -> list[Check]:
         )
     if len(aspect.keywords) > 1:
         parts = range(min(KEYWORD_PARTS, len(aspect.keywords)))
-        vectors = load_vectors(job, data.corpus.texts["key"].to_numpy()) if study.needs_vectors else None
+        vectors = load_vectors(job)
         shorter = [
             refitted(job, _without_keywords(data, index, part, vectors), index, study) for part in parts
         ]
@@ -55,7 +55,7 @@ def variation_checks(job: Job, data: Labelled, index: int) -> list[Check]:
     return checks
 
 
-def _without_keywords(data: Labelled, index: int, part: int, vectors: np.ndarray | None) -> Labelled:
+def _without_keywords(data: Labelled, index: int, part: int, vectors: Vectors | None) -> Labelled:
     """The data relabelled without every third keyword of one aspect, counting from `part`."""
     aspects = list(data.aspects)
     kept = pd.Series(aspects[index].keywords).loc[lambda words: words.index % KEYWORD_PARTS != part]

@@ -1,0 +1,63 @@
+"""Rows of the cache, read a shard at a time, so that memory holds only what is asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+_ATTEMPTS = 3
+# Few enough that their copy in full precision stays in the processor's cache.
+_ROWS_AT_ONCE = 1_024
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Row i is row `place[i]` of the array that `files[shard[i]]` opens."""
+
+    files: list[Callable[[], np.ndarray]]
+    shard: np.ndarray
+    place: np.ndarray
+
+
+class Cached:
+    """Indexed by rows and multiplied by weights, as an array is."""
+
+    def __init__(self, locate: Callable[[], Layout]) -> None:
+        self._locate = locate
+        self._layout = locate()
+
+    def __getitem__(self, rows: Any) -> np.ndarray:
+        return self._retrying(lambda: self._map(rows, lambda values: values))
+
+    def __matmul__(self, weights: np.ndarray) -> np.ndarray:
+        # NumPy converts from half precision ten times as slowly as torch.
+        import torch
+
+        own = np.asarray(weights, np.float32)
+        return self._retrying(
+            lambda: self._map(slice(None), lambda values: torch.from_numpy(values).float().numpy() @ own)
+        )
+
+    def _map(self, rows: Any, work: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        layout = self._layout
+        shard, place = layout.shard[rows], layout.place[rows]
+        order = np.argsort(shard.astype(np.min_scalar_type(len(layout.files))), kind="stable")
+        found = None
+        for group in np.split(order, np.flatnonzero(np.diff(shard[order])) + 1):
+            values = np.asarray(layout.files[shard[group[0]] if len(group) else 0]())
+            for own in np.array_split(group, 1 + len(group) // _ROWS_AT_ONCE):
+                part = work(values[place[own]])
+                found = np.empty((len(shard), *part.shape[1:]), part.dtype) if found is None else found
+                found[own] = part
+        assert found is not None
+        return found
+
+    def _retrying(self, work: Callable[[], Any]) -> Any:
+        """A prune may be moving rows to a new shard."""
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return work()
+            except FileNotFoundError:
+                self._layout = self._locate()
+        return work()
