@@ -9,10 +9,11 @@ from scipy.special import logit
 from causal_tasks.scoring.description import MEANING
 from causal_tasks.scoring.scorer import Scorer
 from causal_tasks.stages.cohort import load_sample
-from causal_tasks.stages.label import load_labelled
 from causal_tasks.stages.models import Trained
 from causal_tasks.stages.snapshots import load_reviews
+from causal_tasks.stages.split import split
 from causal_tasks.stages.train import train
+from causal_tasks.text.corpus import text_keys
 
 TEACHING = {"name": "it", "keywords": ["teacher", "teaching", "lesson"]}
 BULLYING = {"name": "it", "keywords": ["bully", "bullying", "bullied"], "contrast": "mention"}
@@ -37,9 +38,9 @@ def trained(job_of, by_review, tiny_encoder, tmp_path):
 
 def texts_of(job, units):
     """Each unit's text as the reviewer wrote it."""
-    reviews = load_reviews(job.store, job.study, job.snapshot).drop(columns="review_id")
-    reviews = reviews.sort_values(list(reviews.columns), ignore_index=True)
-    assert reviews["rating"].equals(load_labelled(job).reviews["rating"])
+    written = load_reviews(job.store, job.study, job.snapshot)["text"].drop_duplicates()
+    reviews = split(job).table("reviews.parquet")
+    reviews["text"] = reviews["text_key"].map(written.set_axis(text_keys(written)))
     if job.study.design == "review":
         return reviews["text"].iloc[units["unit"]]
     return reviews.groupby("entity")["text"].agg("\n".join)[units["entity"]]
