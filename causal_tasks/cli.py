@@ -3,6 +3,7 @@
 import argparse
 import json
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -37,7 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(json.dumps(document, indent=2, allow_nan=False) if given.json else text, flush=True)
     except InputError as error:
         print(f"whystars: {error}", file=sys.stderr)
-        return 2
+        # From a pod, 2 would tell Airflow that trying again is of no use.
+        return os.EX_TEMPFAIL if given.command == "order" and isinstance(error, ConnectionError) else 2
     except KeyboardInterrupt:
         print("whystars: interrupted. Run it again to carry on from the last finished step.", file=sys.stderr)
         return 130

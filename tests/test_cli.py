@@ -8,7 +8,7 @@ import pytest
 from causal_tasks import analyze
 from causal_tasks.stages.publish import published
 from causal_tasks.stages.registry import STAGES
-from causal_tasks.store import open_store
+from causal_tasks.store import StoreUnavailable, open_store
 from causal_tasks.study import load_pack, load_study
 
 WORDS = ("--model", "words")
@@ -143,6 +143,15 @@ def test_every_command_refuses_a_bad_study_before_it_loads_a_heavy_library(tmp_p
     codes, loaded = map(str.split, done.stdout.splitlines())
     assert codes == ["2"] * len(cases)
     assert not HEAVY & set(loaded)
+
+
+def test_a_store_that_is_down_asks_a_pod_to_try_again(whystars, monkeypatch):
+    def down(home):
+        raise StoreUnavailable("The store did not answer.")
+
+    monkeypatch.setattr("causal_tasks.commands.arguments.open_store", down)
+    assert whystars("order", "0" * 32).code == os.EX_TEMPFAIL
+    assert whystars("demo").code == 2
 
 
 def test_a_snapshot_outlives_its_source(whystars, reviews):

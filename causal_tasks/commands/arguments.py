@@ -22,12 +22,13 @@ def open_arguments(given: Namespace) -> None:
         given.study = _study(given)
     elif given.command in ("effect", "demo") and given.model:
         build_study({"name": given.command, "model": given.model}, origin="The command")
+    if reads := given.command in READ_SOURCES and not getattr(given, "as_of", None):
+        _require_sources(given.study)
     if "home" in given:
         given.store = open_store(given.home)
-    if "study" in given and _needs_sources(given):
-        for source in given.study.sources:
-            if isinstance(source, Source):
-                _require(source.file)
+    # Once a study has a snapshot, the other commands do not mind if its sources are gone.
+    if "study" in given and not reads and not given.store.keys(f"studies/{given.study.name}/snapshots"):
+        _require_sources(given.study)
 
 
 def _study(given: Namespace) -> Study:
@@ -41,10 +42,10 @@ def _study(given: Namespace) -> Study:
     return study.model_copy(update={"sources": tuple(sources)})
 
 
-def _needs_sources(given: Namespace) -> bool:
-    """Once a study has a snapshot, only the commands that read its sources mind if they are gone."""
-    reads = given.command in READ_SOURCES and not getattr(given, "as_of", None)
-    return reads or not given.store.keys(f"studies/{given.study.name}/snapshots")
+def _require_sources(study: Study) -> None:
+    for source in study.sources:
+        if isinstance(source, Source):
+            _require(source.file)
 
 
 def _require(file: str) -> None:

@@ -33,7 +33,6 @@ def stage(given: Namespace) -> Printed:
 def _brief(value: object) -> object:
     """Without the detail that --json keeps."""
     if isinstance(value, dict):
-        return {
-            key: _brief(part) for key, part in value.items() if key not in _DETAIL and part not in (None, [])
-        }
+        told = (key for key, part in value.items() if part not in (None, []) or key == "alerts")
+        return {key: _brief(value[key]) for key in told if key not in _DETAIL}
     return [_brief(part) for part in value] if isinstance(value, list | tuple) else value

@@ -8,6 +8,7 @@ from causal_tasks.effects.examples import Examples
 from causal_tasks.effects.opinions import Opinion
 from causal_tasks.effects.trend import Point, Told
 from causal_tasks.effects.variation import EntityStakes, Heterogeneity
+from causal_tasks.errors import InputError, suggest
 
 Status = Literal["pass", "warn", "fail"]
 
@@ -238,7 +239,10 @@ class Analysis:
     entities: list[EntityStakes] = field(default_factory=list)
 
     def effect(self, aspect: str) -> Effect:
-        return {effect.aspect: effect for effect in self.effects}[aspect]
+        found = {effect.aspect: effect for effect in self.effects}
+        if aspect not in found:
+            raise InputError(f"This analysis has no aspect '{aspect}'. {suggest(aspect, found)}")
+        return found[aspect]
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.study!r} at snapshot {self.snapshot}: {len(self.effects)} aspects>"

@@ -6,16 +6,9 @@ from causal_tasks.errors import InputError
 from causal_tasks.narrate.language_prompts import EXAMPLES, prompt
 from causal_tasks.narrate.pieces import Piece, linearise
 
-KEY_VARIABLE = "WHYSTARS_LLM_KEY"
-
 
 def writer(
-    model: str,
-    *,
-    endpoint: str | None = None,
-    shots: int = 3,
-    tags: bool = True,
-    key_variable: str = KEY_VARIABLE,
+    model: str, *, endpoint: str | None = None, shots: int = 3, tags: bool = True
 ) -> Callable[[Sequence[Piece]], list[str]]:
     """One unchecked sentence for each piece, empty where the model gave none.
 
@@ -28,7 +21,7 @@ def writer(
     if endpoint is not None:
         from causal_tasks.narrate.language_endpoint import Endpoint
 
-        complete = Endpoint(endpoint, model, key_variable).complete
+        complete = Endpoint(endpoint, model).complete
     else:
         from causal_tasks.narrate.language_local import LocalModel
 

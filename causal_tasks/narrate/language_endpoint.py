@@ -10,6 +10,7 @@ import requests
 from causal_tasks.errors import InputError
 from causal_tasks.narrate.language_prompts import MAX_NEW_TOKENS
 
+KEY_VARIABLE = "WHYSTARS_LLM_KEY"
 TIMEOUT = (10, 120)
 _PATH = "/chat/completions"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -19,7 +20,7 @@ _BUSY = (429, 500, 502, 503, 504)
 class Endpoint:
     """No message quotes the key, the address's query or what the server said: each may hold a secret."""
 
-    def __init__(self, address: str, model: str, key_variable: str) -> None:
+    def __init__(self, address: str, model: str) -> None:
         try:
             parts = urlsplit(address.strip())
             valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -28,13 +29,13 @@ class Endpoint:
         if not valid:
             raise InputError("The endpoint is not a web address. Write it as http://localhost:8000/v1.")
         if "@" in parts.netloc:
-            raise InputError(f"The endpoint's address holds a login. Put the key in {key_variable} instead.")
-        self._key, self._variable = os.environ.get(key_variable, "").strip(), key_variable
+            raise InputError(f"The endpoint's address holds a login. Put the key in {KEY_VARIABLE} instead.")
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not re.fullmatch(r"[!-~]*", self._key):
-            raise InputError(f"{key_variable} has spaces or other characters that no key has. Set it again.")
+            raise InputError(f"{KEY_VARIABLE} has spaces or other characters that no key has. Set it again.")
         self._local = parts.hostname in _LOOPBACK
         if self._key and parts.scheme == "http" and not self._local:
-            raise InputError(f"The key would travel unencrypted. Use https, or unset {key_variable}.")
+            raise InputError(f"The key would travel unencrypted. Use https, or unset {KEY_VARIABLE}.")
         self._url = parts._replace(path=parts.path.rstrip("/").removesuffix(_PATH) + _PATH).geturl()
         self._model, self._host = model, parts.netloc
 
@@ -90,7 +91,7 @@ class Endpoint:
         if 300 <= status < 400:
             return "Redirects are not followed: give the final address as the endpoint."
         if status in (401, 403):
-            return f"Put a key that it accepts in {self._variable}."
+            return f"Put a key that it accepts in {KEY_VARIABLE}."
         if status in _BUSY:
             return "It is busy or failing: try again later."
         return f"Check that it has the model '{self._model}', and that the address ends in /v1."

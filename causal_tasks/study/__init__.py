@@ -218,7 +218,8 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_STUDY_BYTES:
             raise InputError(f"{path} is over {MAX_STUDY_BYTES:,} bytes, too large for a study. Shorten it.")
-        settings = yaml.safe_load(path.read_bytes())
+        with path.open("rb") as file:
+            settings = yaml.safe_load(file)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.narrate.language import KEY_VARIABLE, writer
+from causal_tasks.narrate.language import writer
+from causal_tasks.narrate.language_endpoint import KEY_VARIABLE
 from causal_tasks.narrate.maps import Edge, SignedMap
 from causal_tasks.narrate.pieces import Piece, linearise
 from causal_tasks.narrate.story import narrate
@@ -120,9 +121,9 @@ def test_a_malformed_address_or_key_is_refused_before_any_request(server, monkey
         with pytest.raises(InputError, match="address") as raised:
             writer("small", endpoint=address)
         assert KEY not in str(raised.value)
-    monkeypatch.setenv("OTHER_KEY", "two\nlines")
-    with pytest.raises(InputError, match="OTHER_KEY"):
-        writer("small", endpoint=server.url, key_variable="OTHER_KEY")
+    monkeypatch.setenv(KEY_VARIABLE, "two\nlines")
+    with pytest.raises(InputError, match=KEY_VARIABLE):
+        writer("small", endpoint=server.url)
     assert not server.seen
 
 

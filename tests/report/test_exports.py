@@ -8,6 +8,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from causal_tasks.effects.results import Analysis
+from causal_tasks.errors import InputError
 from causal_tasks.report.exports import effects_csv, effects_json
 
 
@@ -32,6 +33,11 @@ def test_a_stored_result_with_a_retired_key_still_opens(analysis):
     stored = json.loads(effects_json(analysis))
     stored["narration"]["replaced_share"] = 0.0
     assert TypeAdapter(Analysis).validate_python(stored).narration == analysis.narration
+
+
+def test_a_misspelt_aspect_is_refused_with_the_nearest(analysis):
+    with pytest.raises(InputError, match="Did you mean 'service'"):
+        analysis.effect("servise")
 
 
 def test_ordinary_names_are_left_alone(analysis):
