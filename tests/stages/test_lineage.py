@@ -213,8 +213,8 @@ def test_amazons_export_is_read_from_s3_with_no_mapping(bucket, whystars):
 
 
 def test_the_command_line_sets_the_mode_and_lists_snapshots(tmp_path, whystars):
-    assert "no snapshot" in whystars("snapshots", "r.csv").out
     reviews(0, 20).to_csv(tmp_path / "r.csv")
+    assert "no snapshot" in whystars("snapshots", "r.csv").out
     assert whystars("validate", "r.csv").code == 2
     whystars("ingest", "r.csv")
     whystars("validate", "r.csv")

@@ -130,6 +130,7 @@ def test_only_this_homes_expired_runs_leave_mlflow(tmp_path, monkeypatch):
 
 def test_the_command_says_what_it_would_delete(whystars, tmp_path):
     (tmp_path / "inn.yaml").write_text("name: inn\nsources: [{file: reviews.csv}]")
+    (tmp_path / "reviews.csv").touch()
     assert "no snapshot" in whystars("prune", "inn.yaml").err
     store = open_store(tmp_path / ".whystars")
     model(nights(store, 4)[0], "model")
