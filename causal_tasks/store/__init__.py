@@ -10,6 +10,7 @@ from causal_tasks.store.s3 import fetch, matching, open_bucket
 __all__ = [
     "DEFAULT_HOME",
     "Entry",
+    "FolderStore",
     "Store",
     "StoreUnavailable",
     "document",

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
-import tempfile
+import secrets
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
@@ -13,11 +15,13 @@ from urllib.parse import quote, urlsplit
 from filelock import FileLock
 
 from causal_tasks.errors import InputError
+from causal_tasks.store import FolderStore
 from causal_tasks.tracking.names import experiment_name
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
+DATABASE = "mlflow.db"
 # MLflow reads these when it is imported. Left alone, it prints links on standard output, waits four
 # minutes for a server that is down, and copies a uv project in the working directory into each model.
 MLFLOW_DEFAULTS = {
@@ -63,7 +67,7 @@ def connected(folder: Path, doing: str) -> Iterator[MlflowClient]:
     except (MlflowException, SQLAlchemyError, OSError) as error:
         # The library's own message can quote a password in the address.
         cause = getattr(error, "error_code", None) or getattr(error, "strerror", None) or type(error).__name__
-        place = "the store that MLFLOW_TRACKING_URI names" if given else folder / "mlflow.db"
+        place = "the store that MLFLOW_TRACKING_URI names" if given else folder / DATABASE
         raise TrackingUnavailable(
             f"MLflow could not {doing} {place} ({cause}). The results are saved. "
             "Check that MLflow can open it, then run this again. Any later publish logs what was missed."
@@ -76,16 +80,20 @@ def sqlite_uri(path: Path) -> str:
 
 
 def _local_database(folder: Path) -> str:
-    """The tables are made in a draft, since MLflow cannot resume a migration that was interrupted."""
+    if not (files := FolderStore(folder)).exists(DATABASE):
+        files.create(DATABASE, _empty_database())
+    return sqlite_uri(folder / DATABASE)
+
+
+@cache
+def _empty_database() -> bytes:
+    """Made in memory: MLflow cannot resume a migration, and on disk each of its many steps is flushed."""
     from mlflow import MlflowClient
 
-    database = folder / "mlflow.db"
-    if not database.exists():
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as scratch:
-            draft = Path(scratch, database.name)
-            MlflowClient(sqlite_uri(draft))
-            draft.replace(database)
-    return sqlite_uri(database)
+    name = f"file:{secrets.token_hex(8)}?mode=memory&cache=shared"
+    with closing(sqlite3.connect(name, uri=True)) as database:
+        MlflowClient(f"sqlite:///{name}&uri=true")
+        return database.serialize()
 
 
 def experiment_for(client: MlflowClient, study: str, folder: Path) -> str:

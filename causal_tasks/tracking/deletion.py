@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from causal_tasks.tracking.client import connected, sqlite_uri
+from causal_tasks.tracking.client import DATABASE, connected, sqlite_uri
 from causal_tasks.tracking.models import versions_of
 from causal_tasks.tracking.names import PARENT_TAG, REPORT_TAG, SNAPSHOT_TAG, experiment_name
 
@@ -23,7 +23,7 @@ def delete_runs(study: str, snapshots: set[str], home: str, folder: Path, dry_ru
     is below the URL `home` go. Its space is for its owner to free, with `mlflow gc`.
     """
     shared = bool(os.environ.get("MLFLOW_TRACKING_URI"))
-    if not snapshots or not (shared or (folder / "mlflow.db").exists()):
+    if not snapshots or not (shared or (folder / DATABASE).exists()):
         return 0
     with connected(folder, "delete old runs from") as client:
         from mlflow.entities import ViewType
@@ -67,7 +67,7 @@ def _purge(runs: list[str], folder: Path) -> None:
     """Free hidden runs' files and rows. `mlflow gc` would also purge whatever the user has hidden."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    database = SqlAlchemyStore(sqlite_uri(folder / "mlflow.db"), (folder / "artifacts").as_uri())
+    database = SqlAlchemyStore(sqlite_uri(folder / DATABASE), (folder / "artifacts").as_uri())
     for run in runs:
         shutil.rmtree(folder / "artifacts" / run, ignore_errors=True)
         database._hard_delete_run(run)
