@@ -24,13 +24,31 @@ WITH hashed AS MATERIALIZED (
     FROM incoming
 ),
 
-identified AS (
+-- Most rows share nothing with another. They go round the windows below, which would sort them four times.
+marked AS MATERIALIZED (
     SELECT
-        place, file, id, date, words, content, fields, saying,
-        coalesce(known_as, md5_number(hex(content) || '-' || row_number() OVER (
-            PARTITION BY content, counted_within, known_as IS NULL ORDER BY fields, author
-        ))) AS identity
+        *,
+        (
+            content IN (SELECT content FROM hashed GROUP BY ALL HAVING count(*) > 1)
+            OR known_as IN (SELECT known_as FROM hashed GROUP BY ALL HAVING count(known_as) > 1)
+            OR saying IN (SELECT saying FROM hashed GROUP BY ALL HAVING count(saying) > 1)
+        ) IS NOT TRUE AS alone
     FROM hashed
+),
+
+identified AS MATERIALIZED (
+    SELECT
+        place, file, id, date, words, content, fields, saying, alone,
+        coalesce(known_as, md5_number(hex(content) || '-' || occurrence)) AS identity
+    FROM (
+        SELECT *, 1 AS occurrence FROM marked WHERE alone
+        UNION ALL
+        SELECT *, row_number() OVER (
+            PARTITION BY content, counted_within, known_as IS NULL ORDER BY fields, author
+        )
+        FROM marked
+        WHERE NOT alone
+    )
 ),
 
 latest AS (
@@ -43,6 +61,7 @@ latest AS (
                 AND coalesce(min(date) OVER same <> max(date) OVER same, true))::INTEGER
         ) AS versions
     FROM identified
+    WHERE NOT alone
     WINDOW same AS (PARTITION BY identity)
     QUALIFY row_number() OVER (same ORDER BY file < 0, date DESC NULLS LAST, file DESC, content, fields) = 1
 ),
@@ -57,10 +76,12 @@ said_once AS (
 named AS (
     SELECT
         place, identity, content, fields, versions,
-        coalesce(id, left(md5(hex(content)), 20) || '-' || row_number() OVER (
-            PARTITION BY content, id ORDER BY fields, identity
-        )) AS review_id
-    FROM said_once
+        coalesce(id, left(md5(hex(content)), 20) || '-' || occurrence) AS review_id
+    FROM (
+        SELECT *, 1 AS versions, 1 AS occurrence FROM identified WHERE alone
+        UNION ALL
+        SELECT *, row_number() OVER (PARTITION BY content, id ORDER BY fields, identity) FROM said_once
+    )
 )
 
 SELECT

@@ -4,6 +4,7 @@ import glob
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import duckdb
@@ -15,6 +16,7 @@ from causal_tasks.errors import InputError
 from causal_tasks.ingest.language import languages
 from causal_tasks.ingest.ratings import Scale, rescale
 from causal_tasks.ingest.rows import Rows, main_fault
+from causal_tasks.ingest.values import only
 
 MAX_VERSIONS_PER_ID = 1.3
 MIN_CLASHES = 20
@@ -36,19 +38,22 @@ class Batch:
     duplicates: int
     scale: Scale
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Of the content alone: neither the order of rows nor the secret key plays a part."""
         return _digest(self.reviews["version"], self.scale)
 
-    @property
+    @cached_property
     def quarantine_digest(self) -> str:
         cells = self.quarantined.drop(columns=["origin", "line"])
         return _digest(pd.util.hash_pandas_object(cells, index=False).astype("str"), self.scale)
 
 
 def _digest(hashes: pd.Series, scale: Scale) -> str:
-    return hashlib.sha256(f"{scale}{hashes.sort_values().str.cat()}".encode()).hexdigest()[:32]
+    with _connect() as connection:
+        connection.register("hashes", pa.table({"hash": hashes}))
+        ordered = connection.sql("FROM hashes ORDER BY hash").to_arrow_table()["hash"]
+    return hashlib.sha256(f"{scale}{''.join(ordered.to_numpy())}".encode()).hexdigest()[:32]
 
 
 def _connect() -> duckdb.DuckDBPyConnection:
@@ -81,7 +86,7 @@ def merge(sources: list[Rows], fields: tuple[str, ...], earlier: Sequence[Rows] 
     kept = kept.set_index("place").rename_axis(None)
     _refuse_shared_ids(kept.pop("versions")[rows["id"].notna()])
     reviews = rows.drop(columns=["id", "file", "place"]).assign(has_id=rows["id"].notna())
-    reviews = reviews if len(kept) == len(rows) else reviews.loc[kept.index]
+    reviews = only(reviews, reviews.index.isin(kept.index))
     accepted = int((kept.index >= old).sum())
     return Batch(pd.concat([kept, reviews], axis=1), quarantined, accepted, len(rows) - old - accepted, scale)
 
@@ -95,27 +100,28 @@ def _refuse_shared_ids(versions: pd.Series) -> None:
         )
 
 
-def changes(reviews: pd.DataFrame, parts: list[Path]) -> pd.DataFrame:
-    """What must follow `parts` to give `reviews`: new and edited rows whole, removed ones with no version."""
+def differences(reviews: pd.DataFrame, parts: list[Path]) -> pd.DataFrame:
+    """Each `identity` that `parts` give otherwise, with its `place` in the index of `reviews`, if any."""
+    with _connect() as connection:
+        connection.register("previous", _replay(connection, parts, COMPARED))
+        connection.register("merged", pa.Table.from_pandas(reviews[COMPARED].reset_index(names="place")))
+        return connection.sql(query("changes")).to_arrow_table().to_pandas()
+
+
+def changes(reviews: pd.DataFrame, differing: pd.DataFrame | None) -> pd.DataFrame:
+    """What to store: new and edited rows whole, removed ones with no version. With None, all are new."""
     removed = reviews[["identity"]].iloc[:0]
-    if parts:
-        with _connect() as connection:
-            connection.register("previous", _replay(connection, parts, COMPARED))
-            connection.register("merged", pa.Table.from_pandas(reviews[COMPARED]))
-            differing = connection.sql(query("changes")).to_arrow_table().to_pandas()
-        removed = differing.loc[differing["removed"], ["identity"]]
-        reviews = reviews[reviews["identity"].isin(differing["identity"])]
+    if differing is not None:
+        removed = differing.loc[differing["place"].isna(), ["identity"]]
+        reviews = only(reviews, reviews.index.isin(differing["place"]))
     reviews = reviews.assign(language=languages(reviews["text"]))
     return pd.concat([reviews, removed], ignore_index=True) if len(removed) else reviews
 
 
 def replay(parts: list[Path], columns: list[str]) -> pd.DataFrame:
-    """The reviews that `parts` add up to, in order of `review_id`, which `columns` must include."""
+    """The reviews that `parts` add up to, in no particular order."""
     with _connect() as connection:
-        reviews = _replay(connection, parts, columns)
-    reviews = reviews.sort_by("review_id")
-    pa.default_memory_pool().release_unused()
-    return reviews.to_pandas()
+        return _replay(connection, parts, columns).select(columns).to_pandas()
 
 
 def _replay(connection: duckdb.DuckDBPyConnection, parts: list[Path], columns: list[str]) -> pa.Table:

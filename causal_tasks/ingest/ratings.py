@@ -44,7 +44,7 @@ def infer_scale(rows: pd.DataFrame) -> Scale:
     else:
         high = 100.0 if _reaches(values, 10, 100) else 10.0 if _reaches(values, 5, 10) else 5.0
         if high > 5:
-            _refuse_change_of_scale(rows.dropna(subset="rating"))
+            _refuse_change_of_scale(rows[["origin", "date", "rating"]].dropna(subset="rating"))
     if high == 5:  # On five stars, a zero means "not rated" far more often than it is a rating.
         return (0.5 if (values == 0.5).any() else 1.0, high)
     return (0.0 if high == 100 or values.between(0, 1, inclusive="left").any() else 1.0, high)

@@ -13,7 +13,7 @@ from causal_tasks.ingest.limits import MAX_REVIEW_CHARACTERS
 from causal_tasks.ingest.ratings import MIN_RUN, Scale, infer_scale, ratings, rescale
 from causal_tasks.ingest.tables import Table
 from causal_tasks.ingest.texts import review_texts
-from causal_tasks.ingest.values import each_distinct, strings
+from causal_tasks.ingest.values import each_distinct, only, strings
 from causal_tasks.study.sources import Columns, Source
 
 # Stand-ins that many different people share.
@@ -67,10 +67,10 @@ def source_rows(
     rows["reason"] = rows["reason"].fillna(_reasons(rows, low, top))
     rows["rating"] = rescale(rows["rating"], low, top, scale)
     bad = rows["reason"].notna()
-    quarantined = rows.drop(columns=["author", "rating", "top", "date"])[bad]
+    quarantined = only(rows.drop(columns=["author", "rating", "top", "date"]), bad)
     usable = rows.drop(columns=["line", "reason", "top", "written_rating", "written_date"])
     quarantined = quarantined.rename(columns=lambda name: name.removeprefix("written_"))
-    return Rows((usable[~bad] if bad.any() else usable).assign(source=source.name), quarantined, scale)
+    return Rows(only(usable, ~bad).assign(source=source.name), quarantined, scale)
 
 
 def _gather(
@@ -103,7 +103,7 @@ def _standard(frame: pd.DataFrame, given: Columns, fields: tuple[str, ...], secr
         "line": frame.index,
         "reason": blank.mask(too_long, TOO_LONG),
         "id": cells(columns.id),
-        "entity": cells(columns.entity).str.normalize("NFC"),
+        "entity": each_distinct(cells(columns.entity), lambda names: names.str.normalize("NFC")),
         "author": each_distinct(cells(columns.author), lambda names: _pseudonyms(names, secret)),
         "written_date": cells(columns.date),
         "written_rating": cells(columns.rating),
@@ -113,7 +113,9 @@ def _standard(frame: pd.DataFrame, given: Columns, fields: tuple[str, ...], secr
 
 
 def _pseudonyms(names: pd.Series, secret: bytes) -> pd.Series:
-    hashes = [hashlib.blake2b(name.encode(), key=secret, digest_size=16).hexdigest() for name in names]
+    hashes = [
+        hashlib.blake2b(name.encode(), key=secret, digest_size=16).hexdigest() for name in names.tolist()
+    ]
     return pd.Series(hashes, dtype="str").mask(names.str.fullmatch(ANONYMOUS, case=False))
 
 

@@ -21,11 +21,20 @@ def each_distinct(cells: pd.Series, convert: Callable[[pd.Series], pd.Series]) -
     return converted.reindex(codes).set_axis(cells.index).rename(cells.name)
 
 
+def only(frame: pd.DataFrame, kept: np.ndarray | pd.Series) -> pd.DataFrame:
+    """`frame[kept]`, which pandas would begin by copying every text into one piece."""
+    if (kept := np.asarray(kept)).all():
+        return frame
+    return pd.DataFrame(
+        {name: cells.array[kept] for name, cells in frame.items()}, frame.index[kept], copy=False
+    )
+
+
 def strings(cells: pd.Series) -> pd.Series:
     """Stripped text, null for blanks and the usual spellings of a missing value. 7.0 reads "7"."""
     text = cells.astype("str")
     text = text.str.removesuffix(".0") if is_float_dtype(cells) else text.str.strip()
-    return text.mask(text.str.fullmatch(MISSING))
+    return text.mask(missing) if (missing := text.str.fullmatch(MISSING)).any() else text
 
 
 def numbers(cells: pd.Series) -> pd.Series:

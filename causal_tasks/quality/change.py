@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from causal_tasks.text.corpus import text_keys
+from causal_tasks.ingest.language import UNDETERMINED
 
+# `sql/snapshot.sql` makes the first three: a hash of all that counts, one of the text, and its length.
+OUTLINED = ["edition", "words", "length", "rating", "language"]
+CHECKED = ["review_id", "entity", "date", *OUTLINED]
 MIN_REVIEWS = 30
 MAX_LOST_SHARE = 0.2
 MAX_GROWTH = 5.0
@@ -33,29 +36,18 @@ class Measure:
 
 
 def outline(reviews: pd.DataFrame, scale: tuple[float, float], languages: tuple[str, ...]) -> pd.DataFrame:
-    """All that a comparison needs of each review, without its text."""
-    blocks = range(0, len(reviews), 100_000)
-    text = np.concatenate(
-        [text_keys(reviews["text"][start : start + 100_000].str.lower()) for start in blocks]
-    )
-    return pd.DataFrame(
-        {
-            "version": pd.util.hash_pandas_object(reviews[["review_id", "rating"]], index=False).to_numpy()
-            ^ text,
-            "text": text,
-            "stars": ((reviews["rating"] - scale[0]) / (scale[1] - scale[0]) * 4)
-            .round()
-            .clip(0, 4)
-            .astype(int),
-            "length": reviews["text"].str.len(),
-            "foreign": ~reviews["language"].isin([*languages, "und"]),
-        }
-    )
+    """All that a comparison needs of each review, from its `OUTLINED` columns."""
+    stars = ((reviews["rating"] - scale[0]) / (scale[1] - scale[0]) * 4).round().clip(0, 4).astype(int)
+    return reviews[["edition", "words", "length"]].assign(stars=stars, foreign=is_foreign(reviews, languages))
+
+
+def is_foreign(reviews: pd.DataFrame, languages: tuple[str, ...]) -> pd.Series:
+    return ~reviews["language"].isin([*languages, UNDETERMINED])
 
 
 def measure_change(now: pd.DataFrame, before: pd.DataFrame) -> Iterator[Measure]:
     """Both are outlines. What has too few reviews to judge is left out."""
-    new, kept = now[~now["version"].isin(before["version"])], before[before["version"].isin(now["version"])]
+    new, kept = now[~now["edition"].isin(before["edition"])], before[before["edition"].isin(now["edition"])]
     low = min((1 - MAX_LOST_SHARE) * len(before), len(before) - MIN_REVIEWS // 3)
     high = max(MAX_GROWTH * len(before), len(before) + MIN_GROWTH_REVIEWS)
     yield Measure("volume", len(now), low, high, f"The reviews went from {len(before):,} to {len(now):,}.")
@@ -91,7 +83,7 @@ def _mix(name: str, some: pd.DataFrame, before: pd.DataFrame, limit: float, whic
 
 def _copies(now: pd.DataFrame, new: pd.DataFrame, before: pd.DataFrame) -> Measure:
     """A burst is one text many times, or many texts twice, as when an export is repeated under new ids."""
-    now, new, before = (part["text"][part["length"] >= MIN_COPY_LENGTH] for part in (now, new, before))
+    now, new, before = (part["words"][part["length"] >= MIN_COPY_LENGTH] for part in (now, new, before))
     growth = max(1.0, len(new) / max(len(before), 1))
     counts = new.value_counts()
     surplus = counts - 3 * growth * before.value_counts().reindex(counts.index, fill_value=0)

@@ -15,7 +15,7 @@ from great_expectations.render.view import DefaultJinjaPageView
 
 from causal_tasks.ingest.values import typed
 from causal_tasks.quality import rules
-from causal_tasks.quality.change import measure_change, outline
+from causal_tasks.quality.change import is_foreign, measure_change, outline
 from causal_tasks.quality.docs import offline_page
 from causal_tasks.quality.results import Check
 from causal_tasks.quality.rules import Rule
@@ -63,29 +63,32 @@ def run_gate(
     scale: tuple[float, float],
     before: pd.DataFrame | None = None,
     accepted: int | None = None,
+    whole: pd.DataFrame | None = None,
 ) -> tuple[tuple[Check, ...], str]:
     """The checks, and their Data Docs as one page.
 
-    `before` is the outline of the last good snapshot. `accepted` counts the rows that this read kept, which
-    are fewer than the reviews when sources accumulate.
+    `reviews` has the columns in `change.CHECKED`, and `before` is the outline of the last good snapshot. `accepted`
+    counts the rows that this read kept, which are fewer than the reviews when sources accumulate. Only the
+    study's own expectations need the reviews `whole`, with their text and fields.
     """
     suites = _Suites(study.quality.skip)
     # Row rules pass on an empty table and raise on a missing column, so the shape comes first.
-    suites.run("schema", reviews.head(1), rules.shape_rules())
+    suites.run("schema", reviews.head(1).rename(columns={"length": "text"}), rules.shape_rules())
     if all(check.passed for check in suites.checks):
         figures = _as_numbers(reviews, study.languages)
         suites.run("reviews", figures, [*rules.review_rules(scale), rules.language_rule(study.languages)])
         # A night that read a handful of rows is not failed by one bad one.
         kept = len(reviews) if accepted is None else max(accepted, min(len(reviews), MIN_ROWS))
-        left_out = pd.DataFrame({"quarantined": [0] * kept + [1] * len(quarantined)})
-        suites.run("rows", left_out, [rules.quarantine_rule(quarantined, len(left_out))])
+        read = kept + len(quarantined)
+        share = pd.DataFrame({"quarantined": [len(quarantined) / read]})
+        suites.run("rows", share, [rules.quarantine_rule(quarantined, read)])
     if all(check.passed or check.waivable for check in suites.checks):
         if before is not None:
             measures = list(measure_change(outline(reviews, scale, study.languages), before))
             figures = pd.DataFrame([{each.name: float(each.value) for each in measures}])
             suites.run("change", figures, [rules.change_rule(each) for each in measures])
-        if study.quality.expectations:
-            named = _as_named(reviews)
+        if whole is not None:
+            named = _as_named(whole)
             suites.run(
                 "study", named, [rules.own_rule(each, named.columns) for each in study.quality.expectations]
             )
@@ -94,11 +97,13 @@ def run_gate(
 
 def _as_numbers(reviews: pd.DataFrame, languages: tuple[str, ...]) -> pd.DataFrame:
     """Codes, lengths and years, with nulls kept: the library would copy and visit each string and date."""
-    codes = reviews["review_id"].rank(method="dense")
-    lengths = {name: reviews[name].str.len() for name in ("text", "language")}
-    foreign = (~reviews["language"].isin([*languages, "und"])).astype(int)
+    ids = pd.Series(pd.factorize(reviews["review_id"])[0])
     return reviews[["rating"]].assign(
-        review_id=codes, date=reviews["date"].dt.year, foreign=foreign, **lengths
+        review_id=ids.where(ids >= 0),
+        date=reviews["date"].dt.year.astype(float),
+        text=reviews["length"],
+        language=reviews["language"].str.len(),
+        foreign=is_foreign(reviews, languages).astype(int),
     )
 
 

@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
-from causal_tasks.ingest.merge import Batch, changes, merge
+from causal_tasks.ingest.merge import Batch, changes, differences, merge
 from causal_tasks.stages.lineage import Lineage, Manifest, kept_rows, last_read_key, lineage, refuse_loss
 from causal_tasks.stages.reads import Read, fingerprint, read_sources
-from causal_tasks.stages.snapshots import Snapshot, manifest_key, snapshot_of, study_key
+from causal_tasks.stages.snapshots import Snapshot, manifest_key, part_paths, snapshot_of, study_key
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 
@@ -40,10 +41,18 @@ def ingest(study: Study, store: Store, frame: pd.DataFrame | None = None) -> Ing
     files = fingerprint(study) if frame is None else None
     if files and past.parent.get("fingerprint") == files and not past.revived:
         return _ingested(past.parent, changed=False)
-    read = read_sources(study, store, frame, past.base)
+    done = _take(store, study, read_sources(study, store, frame, past.base), past, files)
+    pa.default_memory_pool().release_unused()  # The same process may go on to fit models.
+    return done
+
+
+def _take(store: Store, study: Study, read: Read, past: Lineage, files: str | None) -> Ingested:
+    """If another run takes the next number first, build on its snapshot."""
     while True:
         batch = merge(read.rows, tuple(sorted(study.fields)), kept_rows(store, study, past, read.sources))
-        refuse_loss(store, study, past.base, read.sources, batch.reviews)
+        differing = differences(batch.reviews, part_paths(store, study, past.parent)) if past.parent else None
+        if past.parent is not past.base or (differing is not None and differing["place"].hasnans):
+            refuse_loss(store, study, past.base, read.sources, batch.reviews)
         changed = _differs(batch, read, past)
         facts: Manifest = {
             "fingerprint": files,
@@ -54,7 +63,8 @@ def ingest(study: Study, store: Store, frame: pd.DataFrame | None = None) -> Ing
             "duplicates": batch.duplicates,
             "quarantined": len(batch.quarantined),
         }
-        manifest = (_write_data(store, study, batch, past.parent) if changed else past.parent) | facts
+        manifest = _write_data(store, study, batch, past.parent, differing) if changed else past.parent
+        manifest = manifest | facts
         if not changed or store.create(manifest_key(study, manifest["id"]), document(manifest)):
             store.write(last_read_key(study, manifest["id"]), document(facts | {"states": read.states}))
             return _ingested(manifest, changed)
@@ -75,14 +85,16 @@ def _ingested(manifest: Manifest, changed: bool) -> Ingested:
     return Ingested(snapshot_of(manifest), read, accepted, duplicates, quarantined, changed, crawls)
 
 
-def _write_data(store: Store, study: Study, batch: Batch, parent: Manifest) -> Manifest:
+def _write_data(
+    store: Store, study: Study, batch: Batch, parent: Manifest, differing: pd.DataFrame | None
+) -> Manifest:
     """Store what changed since `parent`, under names that no other run uses, and say where it is."""
     sequence = int(parent["id"]) + 1 if parent else 1
     parts, stored_rows = [], 0
     limit = MAX_ROWS_PER_REVIEW * len(batch.reviews)
     if parent and parent["fields"] == sorted(study.fields) and parent["stored_rows"] < limit:
         parts, stored_rows = parent["parts"], parent["stored_rows"]
-    changed = changes(batch.reviews, [store.path(study_key(study, part)) for part in parts])
+    changed = changes(batch.reviews, differing if parts else None)
 
     def write(folder: str, rows: pd.DataFrame) -> str:
         name = f"{folder}/{sequence:06}-{secrets.token_hex(4)}.parquet"

@@ -7,8 +7,17 @@ from typing import Any
 import pandas as pd
 
 from causal_tasks.errors import InputError
+from causal_tasks.ingest.merge import differences
 from causal_tasks.ingest.rows import Rows, field_column
-from causal_tasks.stages.snapshots import read_manifest, snapshot_ids, snapshot_of, stored_reviews, study_key
+from causal_tasks.ingest.values import only
+from causal_tasks.stages.snapshots import (
+    part_paths,
+    read_manifest,
+    snapshot_ids,
+    snapshot_of,
+    stored_reviews,
+    study_key,
+)
 from causal_tasks.stages.validate import gate_status, validate
 from causal_tasks.store import Store
 from causal_tasks.study import Study
@@ -69,7 +78,7 @@ def kept_rows(store: Store, study: Study, past: Lineage, sources: dict[str, Any]
 def _as_rows(store: Store, study: Study, manifest: Manifest, keys: list[str]) -> Rows:
     stored = {name: field_column(place) for place, name in enumerate(manifest["fields"])}
     reviews = stored_reviews(store, study, manifest, [*KEPT, *stored.values()])
-    reviews = reviews[reviews["source"].isin(keys)]
+    reviews = only(reviews, reviews["source"].isin(keys))
     blank = pd.Series(None, index=reviews.index, dtype="str")
     fields = {
         field_column(place): reviews[stored[name]] if name in stored else blank
@@ -91,11 +100,13 @@ def refuse_loss(
     undecided = {name: source for name, source in sources.items() if source["mode"] is None}
     if not (base and undecided):
         return
-    before = stored_reviews(store, study, base, ["review_id", "identity", "source", "date"])
+    before = stored_reviews(store, study, base, ["identity", "source", "date"])
+    differing = differences(now, part_paths(store, study, base))
+    before["lost"] = before["identity"].isin(differing["identity"][differing["place"].isna()])
     files = {source["key"]: source["files"] for source in base["sources"].values()}
     for name, source in undecided.items():
         had = before[before["source"] == source["key"]]
-        lost = had[~had["identity"].isin(now["identity"])]
+        lost = had[had["lost"]]
         if lost.empty:
             continue
         oldest, vanished = had["date"].min(), sorted(set(files[source["key"]]) - set(source["files"]))

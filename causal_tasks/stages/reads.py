@@ -11,6 +11,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import xxhash
 
 from causal_tasks.bundle import PACKAGE, query
 from causal_tasks.errors import InputError
@@ -135,7 +136,7 @@ def fingerprint(study: Study) -> str | None:
                 if (path := local_file(name)).stat().st_size > MAX_FILE_BYTES:
                     return None  # The reader refuses it, and sooner than it could be hashed.
                 with path.open("rb") as file:
-                    total.update(hashlib.file_digest(file, "sha256").digest())
+                    total.update(hashlib.file_digest(file, xxhash.xxh3_128).digest())
             except OSError as error:
                 raise InputError(f"Cannot read {name}: {error.strerror}. Check its permissions.") from None
         total.update(b"\0")

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.merge import replay
@@ -89,12 +90,18 @@ def load_reviews(store: Store, study: Study, snapshot: Snapshot) -> pd.DataFrame
             "Ingest again, or remove it from `covariates` and `segments`."
         )
     fields = {field_column(manifest["fields"].index(name)): f"field:{name}" for name in study.fields}
-    columns = [*COLUMNS, *fields]
-    return stored_reviews(store, study, manifest, columns).rename(columns=fields)
+    reviews = stored_reviews(store, study, manifest, [*COLUMNS, *fields]).rename(columns=fields)
+    reviews = reviews.sort_values("review_id", ignore_index=True)
+    pa.default_memory_pool().release_unused()
+    return reviews
 
 
 def stored_reviews(store: Store, study: Study, manifest: dict[str, Any], columns: list[str]) -> pd.DataFrame:
-    return replay([store.path(study_key(study, part)) for part in manifest["parts"]], columns)[columns]
+    return replay(part_paths(store, study, manifest), columns)
+
+
+def part_paths(store: Store, study: Study, manifest: dict[str, Any]) -> list[Path]:
+    return [store.path(study_key(study, part)) for part in manifest["parts"]]
 
 
 def load_quarantine(store: Store, study: Study, snapshot: Snapshot) -> pd.DataFrame:

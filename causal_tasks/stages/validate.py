@@ -1,11 +1,16 @@
 """A snapshot through the quality gate, once: the verdict is stored, whichever way it goes."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Literal
 
+import pandas as pd
+import pyarrow as pa
+
 from causal_tasks.bundle import PACKAGE
 from causal_tasks.errors import GateFailed
+from causal_tasks.quality.change import CHECKED, OUTLINED, outline
 from causal_tasks.quality.results import Check, Gate
 from causal_tasks.stages import snapshots
 from causal_tasks.stages.snapshots import Snapshot
@@ -20,6 +25,7 @@ def validate(study: Study, store: Store, snapshot: Snapshot, accept: bool = Fals
     key = _key(study, snapshot, f"-{_rules(study)}.json")
     if not store.exists(key):
         _run(study, store, snapshot, key)
+        pa.default_memory_pool().release_unused()
     stored = store.read_json(key)
     checks = tuple(Check(**check) for check in stored["checks"])
     failed = [check for check in checks if not check.passed]
@@ -78,20 +84,29 @@ def _last_good(study: Study, store: Store, snapshot: Snapshot) -> Snapshot | Non
     return None
 
 
-def _run(study: Study, store: Store, snapshot: Snapshot, key: str) -> None:
-    from causal_tasks.quality.change import outline
-    from causal_tasks.quality.gate import run_gate
-
-    before = None
-    if good := _last_good(study, store, snapshot):
-        # The earlier snapshot may lack fields that the study has gained since.
-        bare = Study(name=study.name)
-        before = outline(snapshots.load_reviews(store, bare, good), good.scale, study.languages)
-    reviews, quarantined = (
-        snapshots.load_reviews(store, study, snapshot),
-        snapshots.load_quarantine(store, study, snapshot),
+def _outline(study: Study, store: Store, snapshot: Snapshot) -> pd.DataFrame:
+    manifest = snapshots.read_manifest(store, study, snapshot.id)
+    return outline(
+        snapshots.stored_reviews(store, study, manifest, OUTLINED), snapshot.scale, study.languages
     )
-    accepted = snapshots.read_manifest(store, study, snapshot.id)["accepted"]
-    checks, page = run_gate(study, reviews, quarantined, snapshot.scale, before, accepted)
+
+
+def _run(study: Study, store: Store, snapshot: Snapshot, key: str) -> None:
+    manifest, good = snapshots.read_manifest(store, study, snapshot.id), _last_good(study, store, snapshot)
+    with ThreadPoolExecutor(1) as pool:
+        # Great Expectations takes as long to import as a million reviews take to read.
+        reviews = pool.submit(snapshots.stored_reviews, store, study, manifest, CHECKED)
+        before = pool.submit(_outline, study, store, good) if good else None
+        from causal_tasks.quality.gate import run_gate
+
+    checks, page = run_gate(
+        study,
+        reviews.result(),
+        snapshots.load_quarantine(store, study, snapshot),
+        snapshot.scale,
+        before.result() if before else None,
+        manifest["accepted"],
+        snapshots.load_reviews(store, study, snapshot) if study.quality.expectations else None,
+    )
     store.write(key.removesuffix("json") + "html", page.encode())
     store.write(key, document({"checks": [asdict(check) for check in checks], "baseline": good and good.id}))

@@ -1,10 +1,13 @@
+import io
 from datetime import datetime, timedelta, timezone
+from unittest.mock import patch
 
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from causal_tasks.errors import InputError
+from causal_tasks.ingest import delimited
 from causal_tasks.ingest.dates import dates
 from causal_tasks.ingest.ratings import ratings
 
@@ -51,3 +54,25 @@ def test_day_and_month_are_right_or_asked_for(days, spelling):
         assert all(day.day <= 12 for day in days)
     else:
         assert found.dt.date.tolist() == truth
+
+
+def as_read(text):
+    try:
+        frame, overlong = delimited.read_delimited(io.StringIO(text))
+    except InputError as error:
+        return str(error)
+    return frame.to_csv(na_rep="null"), overlong
+
+
+cells = st.sampled_from(["", "a", "b", "é", '""', '"x\n,""y"""', '" "', " a", '5" nail', '"a" b', '"open'])
+lines = st.lists(cells, min_size=2, max_size=2) | st.lists(cells, max_size=3)
+
+
+@settings(seeded, max_examples=200)
+@given(st.lists(lines.map(",".join), max_size=8), st.integers(1, 40))
+def test_arrow_reads_any_block_as_the_csv_module_reads_the_whole(lines, size):
+    text = "\n".join(["a,b", "1,2", *lines])
+    with patch.object(delimited, "_regular", return_value=None):
+        whole = as_read(text)
+    with patch.object(delimited, "BLOCK_CHARACTERS", size):
+        assert as_read(text) == whole

@@ -1,12 +1,14 @@
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
 from causal_tasks.errors import InputError
-from causal_tasks.quality.change import measure_change, outline
+from causal_tasks.ingest.merge import replay
+from causal_tasks.quality.change import OUTLINED, measure_change, outline
 from causal_tasks.stages.publish import published
 from causal_tasks.stages.validate import validate
 from causal_tasks.store import open_store
@@ -21,10 +23,16 @@ def nights(by_review):
     return reviews[:1500], reviews[1500:1700]
 
 
+def outlined(reviews):
+    """Through the real query, as one stored part."""
+    with TemporaryDirectory() as folder:
+        stored = reviews.assign(identity=reviews["review_id"], version="1", sequence=1)
+        stored.to_parquet(part := Path(folder, "part.parquet"), index=False)
+        return outline(replay([part], OUTLINED), (1, 5), ("en",))
+
+
 def out_of_range(now, before):
-    measures = measure_change(
-        *(outline(part.reset_index(drop=True), (1, 5), ("en",)) for part in (now, before))
-    )
+    measures = measure_change(outlined(now), outlined(before))
     return [each.name for each in measures if not each.low <= each.value <= each.high]
 
 

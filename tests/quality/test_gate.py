@@ -10,7 +10,7 @@ GOOD = pd.DataFrame(
         "entity": None,
         "date": pd.to_datetime(["2020-01-01", None]),
         "rating": [1.0, 4.5],
-        "text": ["Cold soup", ""],
+        "length": [9, 0],
         "language": "und",
     }
 )
@@ -28,7 +28,7 @@ GOOD = pd.DataFrame(
         (GOOD.assign(rating=[1.0, 6.0]), ["rating_range"]),
         (GOOD.assign(date=pd.Timestamp(1900, 1, 1)), ["date_range"]),
         (GOOD.assign(rating=5.0), ["ratings_vary"]),
-        (GOOD.assign(text=""), ["has_text"]),
+        (GOOD.assign(length=0), ["has_text"]),
         (GOOD.assign(language="de"), ["language"]),
     ],
 )
