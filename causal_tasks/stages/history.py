@@ -38,7 +38,7 @@ def trend(job: Job, keys: list[str]) -> dict[str, list[Point]]:
     points = defaultdict(list)
     if files := [glob.escape(str(job.store.path(key))) for key in keys]:
         with duckdb.connect() as database:
-            found = database.sql(query("effect_history"), params={"files": files, "most": MOST_SNAPSHOTS})
+            found = database.sql(query("effect_history"), params={"files": files})
             for aspect, *point in found.fetchall():
                 points[aspect].append(Point(*point))
     return dict(points)

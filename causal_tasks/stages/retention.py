@@ -5,8 +5,11 @@ import time
 from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import groupby
+from pathlib import PurePosixPath
 
 from causal_tasks.stages import cache
+from causal_tasks.stages.history import MOST_SNAPSHOTS
 from causal_tasks.stages.job import MANIFEST, USES
 from causal_tasks.stages.leases import JOB_SECONDS, pruning
 from causal_tasks.stages.publish import pointer_of, queued
@@ -17,6 +20,8 @@ from causal_tasks.tracking import delete_runs
 
 DAY = 24 * 3600
 _ARTIFACT = re.compile(r"studies/[^/]+/\w+/[0-9a-f]{20}(?=/)")
+# A snapshot's id starts the name of its record, or is the folder of its announcements.
+_RECORD = re.compile(r"/(\d{6})(?:[-.][^/]+|/[^/]+)$")
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,9 @@ def prune(
         unneeded = (own & manifests.keys()) - needed
 
         doomed = [use for id in expired for use in uses.get(id, [])]
+        doomed += [
+            file for file in _outdated(store, study, expired, min(kept, default="")) if file.modified < leased
+        ]
         for folder in own:
             attempt = manifests.get(folder, {}).get("attempt")
             finished = (f"{folder}/{MANIFEST}", f"{folder}/{attempt}/" if attempt else f"{folder}/")
@@ -99,6 +107,36 @@ def _snapshots(
         if any(reasons.values()):
             kept[snapshot.id] = next(reason for reason, holds in reasons.items() if holds)
     return dict(sorted(kept.items())), {snapshot.id for snapshot in snapshots} - kept.keys()
+
+
+def _outdated(store: Store, study: Study, expired: set[str], oldest_kept: str) -> list[Entry]:
+    """The records of expired snapshots that no later night reads. A gate's verdict is not among them."""
+
+    def records(folder: str) -> list[Entry]:
+        return store.entries(study_key(study, folder))
+
+    # The next night's alerts carry on from the last ones under its settings.
+    carried = {_id(files[-1]) for files in _by_folder(records("alerts"))}
+    published = (pointer_of(store, study) or {}).get("snapshot", "")
+    files = [file for file in records("gates") if "-" in PurePosixPath(file.key).name]
+    files += [file for file in records("reads") if _id(file) < published]
+    files += [
+        file
+        for file in records("alerts") + store.entries(f"announced/{study.name}")
+        if _id(file) not in carried
+    ]
+    for line in _by_folder(records("history")):
+        files += [file for file in line if _id(file) < oldest_kept][:-MOST_SNAPSHOTS]
+    return [file for file in files if _id(file) in expired]
+
+
+def _by_folder(files: list[Entry]) -> list[list[Entry]]:
+    return [list(each) for _, each in groupby(files, lambda file: file.key.rpartition("/")[0])]
+
+
+def _id(record: Entry) -> str:
+    found = _RECORD.search(record.key)
+    return found[1] if found else ""
 
 
 def _uses(store: Store, study: Study) -> dict[str, list[Entry]]:

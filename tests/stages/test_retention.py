@@ -1,17 +1,20 @@
 import os
 import threading
 import time
+from itertools import product
 
 import numpy as np
 import pytest
 
 from benchmarks.retention import encode, job_on, log, work
 from causal_tasks.errors import InputError
+from causal_tasks.stages import retention
 from causal_tasks.stages.cache import Cache
 from causal_tasks.stages.job import Job, Output
 from causal_tasks.stages.leases import claim, pruning
 from causal_tasks.stages.retention import DAY, prune
 from causal_tasks.stages.snapshots import list_snapshots, load_reviews, study_key
+from causal_tasks.stages.validate import validate
 from causal_tasks.store import document, open_store
 from causal_tasks.study import build_study
 from causal_tasks.tracking import sqlite_uri
@@ -63,6 +66,37 @@ def test_recent_and_published_snapshots_are_kept(store):
         job_on(store, STUDY, night, time.time() + 20 * DAY)
     assert prune_later(store).kept == {"000001": "published", "000003": "recent", "000004": "latest"}
     assert (stands(published), stands(expired)) == (True, False)
+
+
+def test_old_records_go_but_for_what_later_nights_read(store, monkeypatch):
+    monkeypatch.setattr(retention, "MOST_SNAPSHOTS", 2)
+    last = model(nights(store, 5)[-1], "model")
+    store.write(study_key(STUDY, "published.json"), document({"snapshot": "000005", "folder": last.folder}))
+    staying = {
+        "studies/inn/gates/{}.status.json": [1, 2, 3, 4, 5],
+        "studies/inn/gates/{}.accepted.json": [1, 2, 3, 4, 5],
+        "studies/inn/gates/{}-rules.html": [5],
+        "studies/inn/reads/{}.json": [5],
+        "studies/inn/history/settings/{}.parquet": [3, 4, 5],
+        "studies/inn/alerts/settings/{}.json": [2, 5],
+        "announced/inn/{}/asset.json": [2, 5],
+        "announced/other/{}/asset.json": [1, 2, 3, 4, 5],
+    }
+    for key, night in product(staying, range(1, 6)):
+        store.write(key.format(f"{night:06}"), document({}))
+    store.write(given_up := "studies/inn/alerts/earlier/000002.json", document({}))
+    prune_later(store)
+    assert store.exists(given_up)
+    for key, expected in staying.items():
+        assert [night for night in range(1, 6) if store.exists(key.format(f"{night:06}"))] == expected, key
+
+
+def test_a_snapshot_whose_data_docs_were_pruned_keeps_its_verdict_and_gets_new_ones(store):
+    old, _ = nights(store, 2)
+    before = validate(STUDY, store, old.snapshot)
+    prune_later(store)
+    assert store.keys("studies/inn/gates") == ["studies/inn/gates/000001.status.json"]
+    assert validate(STUDY, store, old.snapshot) == before
 
 
 def test_a_running_job_is_spared_until_its_lease_expires(store):
