@@ -1,10 +1,11 @@
-"""Time and memory of `whystars ingest` and `whystars validate` on simulated reviews."""
+"""Time and memory of `whystars ingest` and `whystars validate` on simulated reviews, then with 1% more."""
 
 import argparse
 import json
 import os
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,10 +18,10 @@ from causal_tasks.simulate.schools import simulate_schools
 ROWS_AT_ONCE = 20_000
 
 
-def write_reviews(path: Path, rows: int) -> None:
-    """Simulated texts, each made distinct, under new ids, authors, entities and times."""
-    random, pool = np.random.default_rng(0), simulate_schools(1000, level="review").reviews
-    for start in range(0, rows, ROWS_AT_ONCE):
+def add_reviews(path: Path, pool: pd.DataFrame, first: int, rows: int) -> None:
+    """Bring the file up to `rows`: the pool's texts, each made distinct, under new ids, authors and times."""
+    random = np.random.default_rng(first)
+    for start in range(first, rows, ROWS_AT_ONCE):
         numbers = pd.Series(range(start, min(start + ROWS_AT_ONCE, rows))).astype("str")
         drawn = pool.sample(len(numbers), replace=True, random_state=random, ignore_index=True)
         columns = {
@@ -49,12 +50,16 @@ def measure(command: str, file: Path) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", type=int, nargs="*", default=[100_000, 1_000_000])
-    for rows in parser.parse_args().rows:
+    parser.add_argument("rows", type=int, nargs="*", default=[70_000, 677_210])
+    sizes, pool = parser.parse_args().rows, simulate_schools(1000, level="review").reviews
+    for size in sizes:
         with TemporaryDirectory() as folder:
-            write_reviews(file := Path(folder, "reviews.csv"), rows)
-            stages = {command: measure(command, file) for command in ("ingest", "validate")}
-            print(json.dumps({"rows": rows, "file_mb": file.stat().st_size // 10**6, **stages}), flush=True)
+            file = Path(folder, "reviews.csv")
+            for night, (first, rows) in enumerate(pairwise([0, size, size + size // 100]), 1):
+                add_reviews(file, pool, first, rows)
+                about = {"night": night, "rows": rows, "file_mb": file.stat().st_size // 10**6}
+                stages = {command: measure(command, file) for command in ("ingest", "validate")}
+                print(json.dumps(about | stages), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """One source's tables as rows with standard columns, each of them usable or quarantined with a reason."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
 from causal_tasks.errors import InputError
+from causal_tasks.ingest.authors import pseudonym
 from causal_tasks.ingest.columns import find_field, recognise, text_columns
 from causal_tasks.ingest.dates import dates
 from causal_tasks.ingest.limits import MAX_REVIEW_CHARACTERS
@@ -16,8 +16,6 @@ from causal_tasks.ingest.texts import review_texts
 from causal_tasks.ingest.values import each_distinct, only, strings
 from causal_tasks.study.sources import Columns, Source
 
-# Stand-ins that many different people share.
-ANONYMOUS = r"anonymous.*|anon|guest|unknown|\[?deleted\]?|a google user|(amazon|kindle|verified) customer"
 NO_RATING = "the rating is blank"
 BAD_RATING = "the rating is not a number"
 OFF_SCALE = "the rating is outside the scale"
@@ -113,10 +111,7 @@ def _standard(frame: pd.DataFrame, given: Columns, fields: tuple[str, ...], secr
 
 
 def _pseudonyms(names: pd.Series, secret: bytes) -> pd.Series:
-    hashes = [
-        hashlib.blake2b(name.encode(), key=secret, digest_size=16).hexdigest() for name in names.tolist()
-    ]
-    return pd.Series(hashes, dtype="str").mask(names.str.fullmatch(ANONYMOUS, case=False))
+    return pd.Series([pseudonym(name, secret) for name in names.tolist()], dtype="str")
 
 
 def _scale(rows: pd.DataFrame, source: Source, pinned: Scale | None) -> Scale:

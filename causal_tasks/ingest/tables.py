@@ -144,7 +144,7 @@ def _summaries(frame: pd.DataFrame) -> tuple[int, ...]:
     """The last lines, if each is a label such as "Total" followed by figures alone."""
     lines: list[int] = []
     for line, row in frame.iloc[1:].tail(SUMMARY_ROWS).iloc[::-1].iterrows():
-        first, *figures = (cell.strip() for cell in row.dropna())
+        first, *figures = [cell.strip() for cell in row.dropna()] or [""]
         label = _SUMMARY.fullmatch(first)
         if not label or not all(_FIGURE.fullmatch(cell) for cell in figures):
             break

@@ -67,7 +67,7 @@ def run_gate(
 ) -> tuple[tuple[Check, ...], str]:
     """The checks, and their Data Docs as one page.
 
-    `reviews` has the columns in `change.CHECKED`, and `before` is the outline of the last good snapshot. `accepted`
+    `reviews` has the `CHECKED` columns, and `before` is the outline of the last good snapshot. `accepted`
     counts the rows that this read kept, which are fewer than the reviews when sources accumulate. Only the
     study's own expectations need the reviews `whole`, with their text and fields.
     """

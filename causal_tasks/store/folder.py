@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -79,10 +78,10 @@ class FolderStore(Store):
             # Another run may finish its draft, or fill the folder, meanwhile.
             for path in (Path(folder, name) for name in [*folders, *names]):
                 with suppress(OSError):
-                    if path.name.startswith(DRAFT) and path.stat().st_mtime < before:
-                        shutil.rmtree(path) if path.is_dir() else path.unlink()
-                    elif path.is_dir() and path.stat().st_mtime < before:
+                    if path.is_dir() and path.stat().st_mtime < before:
                         path.rmdir()
+                    elif path.name.startswith(DRAFT) and path.stat().st_mtime < before:
+                        path.unlink()
 
     @contextmanager
     def _draft(self, key: str, chunks: Iterable[bytes]) -> Iterator[Path]:

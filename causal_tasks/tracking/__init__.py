@@ -3,7 +3,6 @@
 from causal_tasks.tracking.client import TrackingUnavailable, page_of, run_url, sqlite_uri
 from causal_tasks.tracking.deletion import delete_runs
 from causal_tasks.tracking.models import Champion, Decision, Model
-from causal_tasks.tracking.names import model_name
 from causal_tasks.tracking.runs import DataSet, log_analysis
 
 __all__ = [
@@ -14,7 +13,6 @@ __all__ = [
     "TrackingUnavailable",
     "delete_runs",
     "log_analysis",
-    "model_name",
     "page_of",
     "run_url",
     "sqlite_uri",

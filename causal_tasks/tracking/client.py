@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import sqlite3
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
@@ -92,7 +93,9 @@ def _empty_database() -> bytes:
 
     name = f"file:{secrets.token_hex(8)}?mode=memory&cache=shared"
     with closing(sqlite3.connect(name, uri=True)) as database:
-        MlflowClient(f"sqlite:///{name}&uri=true")
+        # SQLAlchemy warns that it will choose another pool for such an address. Either serves.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            MlflowClient(f"sqlite:///{name}&uri=true")
         return database.serialize()
 
 

@@ -142,3 +142,8 @@ def test_json_reads_the_same_wherever_a_block_ends(tmp_path, monkeypatch, block)
 def test_a_last_review_that_says_average_is_no_summary(tmp_path):
     (tmp_path / "r.csv").write_text("text,rating\nGood,5\nAverage,3\n")
     assert read_table(tmp_path / "r.csv")["text"].tolist() == ["Good", "Average"]
+
+
+def test_a_last_row_with_only_a_note_in_the_margin_is_blank(tmp_path):
+    (tmp_path / "r.csv").write_text("text,rating,\nGood,5,\nBad,1,\n,,checked\n")
+    assert read_table(tmp_path / "r.csv")["text"].fillna("").tolist() == ["Good", "Bad", ""]

@@ -28,7 +28,7 @@ def main() -> None:
         async def start(self) -> AsyncIterator[Any]:
             """Where a listing stops depends on its pages so far, so they are awaited and not scheduled."""
             try:
-                identities = Identities(bytes.fromhex(job["secret"]), job["anonymous"], job["state"])
+                identities = Identities(bytes.fromhex(job["secret"]), job["state"])
                 fetcher = Fetcher(source, self.crawler.engine.download_async)
                 results.append(await crawl_source(source, job["state"], job["fields"], fetcher, identities))
             except Exception as error:

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-import re
 from collections import Counter
 from typing import Any
 
+from causal_tasks.ingest.authors import pseudonym
 from causal_tasks.ingest.scrape.page import Review
 
 # Two people may write the same few words. The same long text is one review, met twice.
@@ -17,17 +17,12 @@ def digest(*parts: Any) -> str:
 
 
 class Identities:
-    def __init__(self, secret: bytes, anonymous: str, state: dict[str, Any] | None) -> None:
-        self._secret, self._anonymous = secret, re.compile(anonymous, re.IGNORECASE)
+    def __init__(self, secret: bytes, state: dict[str, Any] | None) -> None:
+        self._secret = secret
         self.owners: dict[str, list[str]] = (state or {}).get("owners", {})
 
     def pseudonymous(self, review: Review) -> Review:
-        name = review["author"]
-        if not name or self._anonymous.fullmatch(name):
-            return review | {"author": None}
-        return review | {
-            "author": hashlib.blake2b(name.encode(), key=self._secret, digest_size=16).hexdigest()
-        }
+        return review | {"author": pseudonym(review["author"], self._secret)}
 
     def identified(self, review: Review, met: Counter[str]) -> tuple[str, Review]:
         """A key that outlives an edit where the site allows it, and the review with an id if it needs one.

@@ -33,16 +33,8 @@ def crawl(source: WebSource, state: dict[str, Any] | None, secret: bytes, fields
     # The child imports this module too, and starts faster without pandas.
     import pandas as pd
 
-    from causal_tasks.ingest.rows import ANONYMOUS
-
     extra = [name for name in fields if name not in ROLES]
-    job = {
-        "source": source.model_dump(mode="json"),
-        "state": state,
-        "secret": secret.hex(),
-        "fields": extra,
-        "anonymous": ANONYMOUS,
-    }
+    job = {"source": source.model_dump(mode="json"), "state": state, "secret": secret.hex(), "fields": extra}
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", f"{__package__}.child"],

@@ -89,7 +89,6 @@ async def crawl_source(
         "complete": ended in WHOLE_ENDINGS,
     }
     state = {
-        "version": STATE_VERSION,
         "reading": reading,
         "night": night,
         "usual": usual,
