@@ -5,7 +5,6 @@ import re
 import zipfile
 import zlib
 from dataclasses import dataclass
-from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +19,7 @@ from causal_tasks.ingest.delimited import read_delimited
 from causal_tasks.ingest.parquet import read_parquet
 from causal_tasks.ingest.records import read_records
 from causal_tasks.ingest.workbook import save_sheet
+from causal_tasks.study.sources import local_files
 
 ENCODING_SAMPLE_BYTES = 16_000_000
 OTHER_FORMATS = {".zip", ".html", ".pdf", ".xml", ".docx", ".numbers", ".bz2", ".xz", ".zst", ".tar"}
@@ -43,21 +43,14 @@ class Table:
 
 
 def find_files(pattern: str) -> list[str]:
-    """The file of that name, or else the files that the glob matches, in order of name."""
+    """On S3 or on disk, in order of name."""
     if pattern.startswith("s3://"):
         if found := store.matching(pattern):
             return found
         raise InputError(f"There is no object {pattern}. Check the bucket and the key.")
     if "://" in pattern:
         raise InputError(f"{pattern} is neither a local file nor in s3://. Download it, and give its path.")
-    if Path(pattern).is_file():
-        return [pattern]
-    matches = (Path(match) for match in glob(pattern, recursive=True))  # noqa: PTH207
-    if files := sorted(str(path) for path in matches if path.is_file()):
-        return files
-    if Path(pattern).is_dir():
-        raise InputError(f"{pattern} is a folder. Name a file in it, or use a glob such as *.csv.")
-    raise InputError(f"There is no file {pattern}. Check the path.")
+    return local_files(pattern)
 
 
 def local_file(name: str) -> Path:
