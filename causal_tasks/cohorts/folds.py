@@ -59,7 +59,8 @@ def require_size(treatment: np.ndarray, arms: tuple[str, str], remedy: str) -> N
     """`arms` completes "only 7 ..." for the controls and for the treated."""
     for arm in np.argsort(np.bincount(treatment, minlength=2), kind="stable"):
         if (count := int((treatment == arm).sum())) < MIN_ARM:
-            raise NotEstimable(f"only {count} {arms[arm]}, and {MIN_ARM} are needed. {remedy}")
+            found = f"too few {arms[arm]}: only 1" if count == 1 else f"only {count} {arms[arm]}"
+            raise NotEstimable(f"{found}, and {MIN_ARM} are needed. {remedy}")
 
 
 def require_spread(treatment: np.ndarray, clustering: Clustering, arms: tuple[str, str]) -> None:

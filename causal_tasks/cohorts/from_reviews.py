@@ -95,8 +95,7 @@ def _remove_aspect(
 def _with_enough_text(draft: Draft, data: Labelled, design: str, polar: bool) -> Draft:
     if design == "history" or (design == "review" and polar):
         return draft
-    words = data.corpus.texts["text"].iloc[draft.members["row"]].str.count(" ").to_numpy() + 1
-    left = np.bincount(draft.members["position"], words, minlength=len(draft.units))
     if design == "review":
-        return draft.keep(left > 0, "with other text left")
+        return draft.keep(draft.sizes > 0, "with other text left")
+    left = np.bincount(draft.members["position"], data.corpus.words[draft.members["row"]], len(draft.units))
     return draft.keep(left >= MIN_WORDS, f"with at least {MIN_WORDS} words of other text")

@@ -75,7 +75,7 @@ def _score_clauses(network: FrozenNetwork, sample: Sample, bags: Bags) -> pd.Dat
     The projection is linear and takes the average clause to zero, so the path may start after it.
     """
     chosen = np.flatnonzero(explained_units(bags.sizes))
-    rows, vectors = zip(*(_bag(bags, unit) for unit in chosen), strict=True)
+    rows, vectors = zip(*(_bag(bags, unit) for unit in chosen.tolist()), strict=True)
     sizes = np.array([len(own) for own in rows])
     owner = np.repeat(np.arange(len(chosen)), sizes)
     slot = runs(np.zeros_like(sizes), sizes)

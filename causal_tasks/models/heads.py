@@ -22,6 +22,8 @@ class FoldLinear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(folds, 1, outputs))
 
     def forward(self, features: Tensor) -> Tensor:
+        if self.weight.shape[-1] == 1:  # As a matrix product, one output takes twice as long.
+            return (features * self.weight.transpose(1, 2)).sum(-1, keepdim=True) + self.bias
         return torch.baddbmm(self.bias, features, self.weight)
 
 

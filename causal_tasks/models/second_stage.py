@@ -157,9 +157,9 @@ def _outcomes(features: _Features, grams: np.ndarray, sample: Sample, target: np
     # Each feature, then each feature times (treatment - 1/2), then the target.
     used = np.r_[:width, :width, width + 1]
     signs = (np.repeat([1, half, 1], [width, width, 1]) for half in (-0.5, 0.5))
-    crossed = sum(
-        own[:, used][:, :, used] * np.outer(sign, sign) for own, sign in zip(grams, signs, strict=True)
-    )
+    crossed = (
+        grams[:, :, used][..., used] * np.stack([np.outer(sign, sign) for sign in signs])[:, None]
+    ).sum(0)
     block = np.concatenate([features.block, np.where(features.block <= TEXT, BY_ARM, BENDS_BY_ARM)])
     weights, _ = tuned_ridge(crossed, block, PENALTIES)
     common, gap = (np.choose(sample.fold, half @ features.smooth.T) for half in np.split(weights, 2, axis=1))

@@ -110,10 +110,10 @@ def _features(sample: Sample, text: sparse.csr_array) -> sparse.csr_array:
     numbers = covariates.numbers(sample.covariates)
     blocks = [
         text,
-        sparse.csr_array((numbers - numbers.mean(0)) / numbers.std(0) * NUMBER_SCALE),
-        covariates.levels(sample.covariates) * LEVEL_SCALE,
+        sparse.csr_array((numbers - numbers.mean(0)) / numbers.std(0) * NUMBER_SCALE, dtype=np.float32),
+        covariates.levels(sample.covariates) * np.float32(LEVEL_SCALE),
     ]
-    return sparse.csr_array(sparse.hstack(blocks, format="csr", dtype=np.float32))
+    return sparse.csr_array(sparse.hstack(blocks, format="csr"))
 
 
 def _ridge(

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from causal_tasks.effects.results import Analysis
@@ -46,15 +47,16 @@ def effects_csv(analysis: Analysis) -> str:
 
 
 def table_csv(table: "pd.DataFrame") -> str:
-    return _csv([table.columns, *table.itertuples(index=False)])
+    return _csv([table.columns, *zip(*(column.tolist() for _, column in table.items()), strict=True)])
 
 
 def _csv(rows: Iterable[Iterable[Any]]) -> str:
     """Text that a spreadsheet would run gets a leading apostrophe."""
     text = io.StringIO()
-    writer = csv.writer(text)
-    for cells in rows:
-        writer.writerow(_FORMULA_START.sub(r"\1'", cell) if isinstance(cell, str) else cell for cell in cells)
+    safe = cache(partial(_FORMULA_START.sub, r"\1'"))
+    csv.writer(text).writerows(
+        [safe(cell) if isinstance(cell, str) else cell for cell in cells] for cells in rows
+    )
     return text.getvalue()
 
 

@@ -96,7 +96,7 @@ class Cache:
             self.store.delete([name + suffix for name, *_ in shards if name != merged])
 
     def _layout(self, keys: np.ndarray) -> Layout:
-        wanted, files = pd.Index(keys), []
+        wanted, files = pd.Index(keys), list[Callable[[], np.ndarray]]()
         shard, place = np.full((2, len(keys)), -1, dtype=np.int32)
         # A prune may move rows to a new shard while they are being listed.
         for _ in range(_LISTINGS):

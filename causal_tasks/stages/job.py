@@ -139,7 +139,8 @@ def digest(inputs: list[Any]) -> str:
 
 def _as_bytes(content: Content) -> bytes:
     if isinstance(content, pd.DataFrame):
-        content.to_parquet(buffer := io.BytesIO(), index=False, compression="zstd")
+        # A dictionary of numbers, or of texts that are all distinct, takes long to make and saves nothing.
+        content.to_parquet(buffer := io.BytesIO(), index=False, compression="zstd", use_dictionary=False)
         return buffer.getvalue()
     if isinstance(content, dict):
         return safetensors.save({name: np.asarray(value, order="C") for name, value in content.items()})

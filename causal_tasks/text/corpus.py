@@ -1,9 +1,12 @@
 """Reviews with their clauses: the text side of everything that follows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import xxhash
 
 from causal_tasks.text.sentences import split_reviews
@@ -18,6 +21,11 @@ class Corpus:
 
     clauses: pd.DataFrame
     texts: pd.DataFrame
+
+    @cached_property
+    def words(self) -> np.ndarray:
+        """How many each of `texts` has."""
+        return pc.count_substring(pa.array(self.texts["text"]), " ").to_numpy() + 1
 
 
 def text_keys(texts: pd.Series) -> np.ndarray:

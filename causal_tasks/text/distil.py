@@ -11,13 +11,19 @@ from sklearn.linear_model import Ridge
 
 from causal_tasks.text.vectors import Vectors
 
+# Distinct clauses, and how many of them are judged. A small study's sampling error dwarfs what the student
+# gets wrong, and in a large one the student has learned all it can.
+BUDGET = {6_000: 1_500, 24_000: 6_000, 300_000: 6_000, 600_000: 12_000}
 FIRST_SAMPLE = 2_000
-BUDGET = (6_000, 12_000)
-BUDGET_SHARE = 0.02
+FIRST_SHARE = 0.4
 # A clause's chance of being judged falls by a factor of e for each eighth of the way from doubt to certainty.
 _DOUBT = 8.0
 # Tones are squeezed before the logit, so that the model's most certain answers do not dominate the fit.
 _SQUEEZE = 0.98
+
+
+def budget_for(clauses: int) -> int:
+    return int(np.interp(clauses, list(BUDGET), list(BUDGET.values())))
 
 
 def distil_tone(
@@ -28,8 +34,9 @@ def distil_tone(
     `judge` gives the model's tone for row numbers. `keys` are hashes of the texts, and draw both samples,
     so that tonight's are nearly last night's and are found in the cache.
     """
-    budget = int(np.clip(BUDGET_SHARE * len(keys), *BUDGET))
-    asked = _first(keys, wanted if wanted.sum() <= budget else np.ones_like(wanted), FIRST_SAMPLE)
+    budget = budget_for(len(keys))
+    first = min(FIRST_SAMPLE, int(FIRST_SHARE * budget) if wanted.any() else budget)
+    asked = _first(keys, wanted if wanted.sum() <= budget else np.ones_like(wanted), first)
     answers = judge(asked)
     guesses = _student(vectors, asked, answers)
 

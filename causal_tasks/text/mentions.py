@@ -132,5 +132,6 @@ def _starts(stems: Stems, among: np.ndarray, phrases: list[np.ndarray]) -> np.nd
     if length == 1:
         return at
     at = at[stems.owner[at] == stems.owner[at + length - 1]]
+    at = at[np.isin(stems.ids[at + 1], [phrase[1] for phrase in phrases])]
     windows = stems.ids[at[:, None] + np.arange(length)]
     return at[np.any([(windows == phrase).all(axis=1) for phrase in phrases], axis=0)]

@@ -15,6 +15,7 @@ from safetensors import safe_open
 from threadpoolctl import threadpool_limits
 
 from causal_tasks.errors import InputError
+from causal_tasks.text.attention import for_clauses
 
 MAX_TOKENS = 256
 _FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors"]
@@ -143,8 +144,9 @@ class Reader:
     def __init__(self, folder: Path, task: str) -> None:
         self.hardware = hardware()
         on_cpu = self.hardware.device.type == "cpu"
-        # At the length of a clause, plain matrix products beat the CPU's fused attention.
-        options = {"attn_implementation": "eager"} if on_cpu else {}
+        options = (
+            {"attn_implementation": for_clauses(read_config(folder).get("model_type"))} if on_cpu else {}
+        )
         self.tokenizer, model = load(folder, task, self.hardware.dtype, **options)
         self.model = model.to(self.hardware.device).requires_grad_(False)
         self.tokenizer.backend_tokenizer.no_padding()

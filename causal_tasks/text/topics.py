@@ -1,7 +1,9 @@
 """Which aspects each clause is about: by keyword, and by meaning where the keywords are silent."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,8 @@ from causal_tasks.text.vectors import Vectors
 MIN_EXAMPLES = 30
 MAX_EXAMPLES = 60_000
 PARTS = 4
-TEXTS_AT_ONCE = 600_000
+TEXTS_AT_ONCE = 250_000
+THREADS = 2
 PENALTY_PER_EXAMPLE = 1 / 600
 # A clause with no keyword must be nearer to the aspect than this share of the clauses that have one.
 # A false mention makes a unit treated, where a false remark only blurs a polarity, so its bar is higher.
@@ -57,10 +60,10 @@ class Topics:
 
 
 def find_topics(texts: pd.DataFrame, vectors: Vectors | None, aspects: Sequence[Aspect]) -> Topics:
-    found, denied = np.zeros((2, len(texts), len(aspects)), dtype=bool)
-    for start in range(0, len(texts), TEXTS_AT_ONCE):
-        block = slice(start, start + TEXTS_AT_ONCE)
-        found[block], denied[block] = _by_keyword(texts["text"].iloc[block], aspects)
+    blocks = (texts["text"].iloc[at : at + TEXTS_AT_ONCE] for at in range(0, len(texts) or 1, TEXTS_AT_ONCE))
+    # Arrow does most of this, outside Python's lock. A narrative's parser is not for sharing.
+    with ThreadPoolExecutor(1 if any(each.narrative for each in aspects) else THREADS) as pool:
+        found, denied = np.concatenate(list(pool.map(partial(_by_keyword, aspects=aspects), blocks)), axis=1)
     nearness = np.full(found.shape, np.nan, dtype=np.float32)
     if vectors is None:
         return Topics(found, denied, nearness)

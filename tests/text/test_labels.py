@@ -6,7 +6,7 @@ from causal_tasks.errors import InputError
 from causal_tasks.study import Aspect, Study
 from causal_tasks.text.corpus import build_corpus
 from causal_tasks.text.coverage import best_pack
-from causal_tasks.text.distil import BUDGET, distil_tone
+from causal_tasks.text.distil import budget_for, distil_tone
 from causal_tasks.text.encoder import Encoder
 from causal_tasks.text.given import given_labels
 from causal_tasks.text.labels import label_reviews
@@ -60,7 +60,7 @@ def test_the_student_matches_the_judge_within_the_budget():
         return truth[rows]
 
     tone = distil_tone(random.permutation(20_000), vectors, np.ones(20_000, dtype=bool), judge)
-    assert len(asked) == len(set(asked)) == BUDGET[0]
+    assert len(asked) == len(set(asked)) == budget_for(20_000)
     # The student alone would get about 94%, so this needs the doubtful clauses to reach the judge.
     assert np.mean(np.sign(tone) == np.sign(truth)) > 0.975
 
