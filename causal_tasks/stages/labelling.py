@@ -24,5 +24,5 @@ def label_with_models(
     """The labels, and what was learned of each aspect's meaning."""
     topics = find_topics(corpus.texts, vectors, aspects)
     judged = [aspect.contrast == "polarity" and not aspect.column for aspect in aspects]
-    tone = tone_of(store, study.sentiment_model, corpus.texts, vectors, topics.found[:, judged].sum(1) > 0)
+    tone = tone_of(store, study.sentiment_model, corpus.texts, vectors, topics.found[:, judged])
     return label_corpus(reviews, corpus, aspects, topics, tone), topics.meaning

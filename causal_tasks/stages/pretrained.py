@@ -38,9 +38,9 @@ def encode_texts(store: Store, encoder: str, texts: pd.DataFrame) -> Encoded:
 
 
 def tone_of(
-    store: Store, model: str, texts: pd.DataFrame, vectors: Vectors | None, wanted: np.ndarray
+    store: Store, model: str, texts: pd.DataFrame, vectors: Vectors | None, mentions: np.ndarray
 ) -> np.ndarray:
-    """Each text's tone, most accurate where `wanted`. Only the lexicon does without vectors."""
+    """Each text's tone, most accurate for `mentions`, (texts, aspects). The lexicon needs no vectors."""
 
     def answers(space: str, load: Callable[[], Model], rows: np.ndarray | slice) -> np.ndarray:
         own, asked = Cache(store, f"tone-{space}"), texts.iloc[rows]
@@ -59,7 +59,7 @@ def tone_of(
     folder, revision = locate(model)
     space = f"{revision}-{xxhash.xxh32_hexdigest(sentiment.PROMPT.encode())}-{hardware().precision}"
     judge = partial(answers, space, cache(lambda: sentiment.Judge(folder)))
-    return distil_tone(texts["key"].to_numpy(), vectors, wanted, judge)
+    return distil_tone(texts["key"].to_numpy(), vectors, mentions, judge)
 
 
 def vectors_for(store: Store, study: Study, texts: pd.DataFrame) -> Vectors | None:
@@ -74,4 +74,4 @@ def read_texts(store: Store, study: Study, texts: pd.DataFrame) -> tuple[np.ndar
     if texts.empty:
         return np.empty(0, dtype=np.float32), None
     vectors = vectors_for(store, study, texts)
-    return tone_of(store, study.sentiment_model, texts, vectors, np.zeros(len(texts), dtype=bool)), vectors
+    return tone_of(store, study.sentiment_model, texts, vectors, np.zeros((len(texts), 0), bool)), vectors

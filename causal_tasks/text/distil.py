@@ -13,7 +13,7 @@ from causal_tasks.text.vectors import Vectors
 
 # Distinct clauses, and how many of them are judged. A small study's sampling error dwarfs what the student
 # gets wrong, and in a large one the student has learned all it can.
-BUDGET = {6_000: 1_500, 24_000: 6_000, 300_000: 6_000, 600_000: 12_000}
+BUDGET = {8_000: 2_000, 24_000: 6_000, 300_000: 6_000, 600_000: 12_000}
 FIRST_SAMPLE = 2_000
 FIRST_SHARE = 0.4
 # A clause's chance of being judged falls by a factor of e for each eighth of the way from doubt to certainty.
@@ -27,14 +27,14 @@ def budget_for(clauses: int) -> int:
 
 
 def distil_tone(
-    keys: np.ndarray, vectors: Vectors, wanted: np.ndarray, judge: Callable[[np.ndarray], np.ndarray]
+    keys: np.ndarray, vectors: Vectors, mentions: np.ndarray, judge: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
-    """Tones from -1 to 1 for all clauses, most accurate for those in the mask `wanted`.
+    """Tones from -1 to 1 for all clauses, most accurate for `mentions`, which is (clauses, aspects).
 
     `judge` gives the model's tone for row numbers. `keys` are hashes of the texts, and draw both samples,
     so that tonight's are nearly last night's and are found in the cache.
     """
-    budget = budget_for(len(keys))
+    budget, wanted = budget_for(len(keys)), mentions.sum(1) > 0
     first = min(FIRST_SAMPLE, int(FIRST_SHARE * budget) if wanted.any() else budget)
     asked = _first(keys, wanted if wanted.sum() <= budget else np.ones_like(wanted), first)
     answers = judge(asked)
@@ -43,8 +43,10 @@ def distil_tone(
     # What the aspect clauses leave of the budget goes to the others, whose tone is adjusted for.
     open_rows = np.delete(np.arange(len(keys)), asked)
     if wanted.any() and len(open_rows):
-        turn = keys[open_rows] * np.exp(_DOUBT * np.abs(guesses[open_rows]))
-        doubtful = open_rows[_first(turn, wanted[open_rows], budget - len(asked))]
+        # A rare aspect comes sooner: each of its labels counts for more, and the student has seen few.
+        rarest = np.where(mentions, mentions.sum(0, dtype=np.int32), np.int32(len(keys))).min(axis=1)
+        turn = keys * np.exp(_DOUBT * np.abs(guesses)) * np.square(rarest, dtype=float)
+        doubtful = open_rows[_first(turn[open_rows], wanted[open_rows], budget - len(asked))]
         asked, answers = np.concatenate([asked, doubtful]), np.concatenate([answers, judge(doubtful)])
         guesses = _student(vectors, asked, answers)
     guesses[asked] = answers
@@ -58,5 +60,5 @@ def _first(turn: np.ndarray, preferred: np.ndarray, count: int) -> np.ndarray:
 
 
 def _student(vectors: Vectors, asked: np.ndarray, answers: np.ndarray) -> np.ndarray:
-    student = Ridge(0.5).fit(vectors[asked].astype(np.float64), np.arctanh(_SQUEEZE * answers.astype(float)))
+    student = Ridge(1.0).fit(vectors[asked].astype(np.float64), np.arctanh(_SQUEEZE * answers.astype(float)))
     return np.tanh(vectors @ student.coef_.astype(np.float32) + student.intercept_, dtype=np.float32)

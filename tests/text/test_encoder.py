@@ -16,6 +16,7 @@ TEXTS = [
     "The school is a long way from the town",
     "Old roof",
     "The roof leaks!",
+    "The school is a long way from the town and " * 6,
 ]
 
 
@@ -35,7 +36,7 @@ def test_batches_hold_every_text_once_within_the_budget():
 
 
 def test_a_folder_that_is_no_model_is_refused(tmp_path):
-    with pytest.raises(InputError, match="Cannot load the model"):
+    with pytest.raises(InputError, match="Name a Hugging Face model"):
         Encoder(locate(str(tmp_path))[0])
 
 

@@ -59,7 +59,7 @@ def test_the_student_matches_the_judge_within_the_budget():
         asked.extend(rows)
         return truth[rows]
 
-    tone = distil_tone(random.permutation(20_000), vectors, np.ones(20_000, dtype=bool), judge)
+    tone = distil_tone(random.permutation(20_000), vectors, np.ones((20_000, 1), dtype=bool), judge)
     assert len(asked) == len(set(asked)) == budget_for(20_000)
     # The student alone would get about 94%, so this needs the doubtful clauses to reach the judge.
     assert np.mean(np.sign(tone) == np.sign(truth)) > 0.975
@@ -144,3 +144,28 @@ def test_a_label_column_is_read_as_people_write_it(contrast, cells, expected):
 def test_a_sub_rating_is_refused_as_a_label_column():
     with pytest.raises(InputError, match="holds '4'"):
         given_labels(pd.Series([1, 4, 5]), Aspect(name="a", column="a"))
+
+
+def judged(keys, vectors, mentions):
+    """The rows that reach the judge, whose tone is the first dimension with some noise."""
+    truth, asked = np.tanh(vectors[:, 0] + 0.5 * np.sin(keys % 1_000)), []
+    distil_tone(keys, vectors, mentions, lambda rows: asked.extend(rows) or truth[rows])
+    return set(asked)
+
+
+def test_a_night_with_a_few_new_clauses_judges_nearly_the_same_ones():
+    random = np.random.default_rng(0)
+    keys, vectors = random.integers(2**63, size=202_000), random.normal(size=(202_000, 16))
+    first, second = (
+        judged(keys[:size], vectors[:size], np.ones((size, 1), bool)) for size in (200_000, 202_000)
+    )
+    assert len(second - first) < 0.05 * len(second)
+
+
+def test_a_rare_aspect_is_judged_before_a_common_one():
+    random = np.random.default_rng(0)
+    rare = np.arange(40_000) < 100
+    asked = judged(
+        random.permutation(40_000), random.normal(size=(40_000, 16)), np.column_stack([rare, ~rare])
+    )
+    assert asked >= set(range(100))

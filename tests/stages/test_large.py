@@ -1,0 +1,107 @@
+"""What large studies rely on, at a small size."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from causal_tasks.cohorts import blocks
+from causal_tasks.cohorts.cohort import Cohort
+from causal_tasks.stages import cache, together
+from causal_tasks.stages.cohort import cohort, load_cohort
+from causal_tasks.stages.estimate import headline
+from causal_tasks.stages.explain import explain
+from causal_tasks.stages.models import HELD_OUT
+from causal_tasks.stages.split import load_corpus
+from causal_tasks.stages.train import train
+from causal_tasks.store import open_store
+from causal_tasks.text import corpus
+
+
+@pytest.fixture
+def settings(tiny_encoder):
+    return {"model": "frozen", "encoder": tiny_encoder, "sentiment": "lexicon", "aspects": "schools"}
+
+
+def test_a_night_cuts_only_the_reviews_that_are_new(job_of, by_review, monkeypatch):
+    reviews, cut, split_reviews = by_review.reviews, [], corpus.split_reviews
+    load_corpus(job_of(reviews[:-20]))
+    monkeypatch.setattr(corpus, "split_reviews", lambda texts: cut.extend(texts) or split_reviews(texts))
+    grown = load_corpus(job_of(reviews))
+    assert cut
+    assert set(cut) <= set(reviews["text"][-20:])
+    pd.testing.assert_frame_equal(grown.clauses, load_corpus(job_of(reviews, home="afresh")).clauses)
+
+
+@pytest.mark.parametrize("model", ["frozen", "words"])
+def test_a_cohort_in_blocks_gives_the_effect_of_the_whole(job_of, by_review, settings, monkeypatch, model):
+    settings, name = settings | {"model": model}, "administration"
+    whole = headline(job_of(by_review.reviews, **settings), name)
+    job = job_of(by_review.reviews, home="blocks", **settings)
+    monkeypatch.setattr(blocks, "BLOCK_CLAUSES", len(load_cohort(job, name).members) // 2 + 1)
+    assert len(blocks.blocks_of(load_cohort(job, name), model)) == 2
+    assert headline(job, name).estimate == pytest.approx(whole.estimate, abs=1.5 * whole.std_error)
+
+    units, predictions = (
+        cohort(job, name).table("units.parquet"),
+        train(job, name).table("predictions.parquet"),
+    )
+    for _, own in predictions.groupby("fit"):
+        assert (
+            own[["cluster", "outcome"]].to_numpy().tolist()
+            == units[["cluster", "outcome"]].to_numpy().tolist()
+        )
+    assert train(job, name).table(HELD_OUT)["squared_error"].mean() < units["outcome"].var()
+    assert explain(job, name).summary["explanation"]["terms"]["Q0+"]
+
+
+@pytest.mark.parametrize("treated", [12, 60, 500])
+def test_every_fold_of_every_block_can_learn_from_a_rare_arm(monkeypatch, treated):
+    monkeypatch.setattr(blocks, "BLOCK_CLAUSES", 300)
+    cluster, random = np.arange(3_000) // 3, np.random.default_rng(treated)
+    units = pd.DataFrame({"cluster": cluster, "fold": random.integers(5, size=1_000)[cluster]})
+    units["treatment"] = np.isin(units.index, 3 * random.choice(1_000, treated, replace=False))
+    masks = blocks.blocks_of(Cohort(units, units, units, pd.DataFrame({"position": units.index})), "frozen")
+    assert (np.sum(masks, axis=0) == 1).all()
+    assert len(masks) == 10 or treated == 12
+    for mask in masks:
+        assert set(cluster[mask]).isdisjoint(cluster[~mask])
+        assert units[mask].groupby("treatment")["fold"].nunique().min() >= 2
+
+
+def test_aspects_side_by_side_give_the_numbers_of_one_at_a_time(job_of, by_review, settings, monkeypatch):
+    found = []
+    for cores in (1, 3):
+        monkeypatch.setattr(together, "cpu_count", lambda cores=cores: cores)
+        job = job_of(by_review.reviews[:600], home=str(cores), **settings)
+        found.append([each.summary for each in together.estimate_all(job) + together.explain_all(job)])
+    assert found[0] == found[1]
+    assert any(each.get("estimate") for each in found[0])
+
+
+@pytest.fixture
+def shards(tmp_path, monkeypatch):
+    """A cache of three shards, and its values by key."""
+    monkeypatch.setattr(cache, "SHARD_ROWS", 1_500)
+    values = np.random.default_rng(0).normal(size=(4_000, 8)).astype(np.float16)
+    texts = pd.DataFrame({"key": np.arange(4_000, dtype=np.uint64), "text": map(str, range(4_000))})
+    own = cache.Cache(open_store(tmp_path), "vectors")
+    own.fill(texts, lambda: lambda texts, _: values[list(map(int, texts))], "Encoding")
+    return own, values
+
+
+def test_a_view_of_the_cache_acts_as_the_array_would(shards):
+    own, values = shards
+    keys = np.random.default_rng(1).permutation(4_000)[:3_000]
+    view, weights = own.read(keys.astype(np.uint64)), np.ones((8, 2), np.float32)
+    assert (view[np.array([5, 2_999, 5])] == values[keys[[5, 2_999, 5]]]).all()
+    assert view[np.empty(0, int)].shape == (0, 8)
+    assert view @ weights == pytest.approx(values[keys] @ weights, abs=1e-4)
+
+
+def test_a_view_follows_rows_that_a_prune_moves(shards):
+    own, values = shards
+    keys = np.arange(0, 4_000, 10, dtype=np.uint64)
+    view = own.read(keys)
+    files = {each.key: each for each in own.store.entries("cache")}
+    assert own.keep(keys, files, before=np.inf, dry_run=False)[0] == 3_600
+    assert (view[:] == values[keys]).all()
