@@ -16,8 +16,9 @@ from causal_tasks.explain.attention import compare_attention, word_attention
 from causal_tasks.explain.terms import explanation
 from causal_tasks.explain.tokens import Tally, attribute_tokens
 from causal_tasks.models.data import HEADS, Sample
-from causal_tasks.models.finetuned import TunedFold, TunedNetwork
+from causal_tasks.models.finetuned import TunedNetwork
 from causal_tasks.models.packing import Passage
+from causal_tasks.models.tuning import TunedFold
 
 EXPLAINED_SHARE = 0.01
 EXPLAINED_RANGE = (3, 40)

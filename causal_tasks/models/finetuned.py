@@ -1,54 +1,27 @@
-"""The `finetuned` CausalBERT: an encoder tuned end to end under the paper's heads and loss, fold by fold."""
+"""The `finetuned` CausalBERT: the paper's heads over a pretrained encoder's CLS vector."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from causal_tasks.errors import InputError
-from causal_tasks.models.data import Sample
-from causal_tasks.models.heads import Heads, losses
+from causal_tasks.models.heads import Heads
 from causal_tasks.models.packing import Packer
 from causal_tasks.text.pretrained import hardware, load
 
-CURVES = ("validation_loss", "outcome_loss", "propensity_loss")
-STOPPING_SHARE = 0.1
-PATIENCE = 2
-WARM_UP = 0.1
-HEAD_LEARNING_RATE = 1e-3
-WEIGHT_DECAY = 0.01
-MAX_GRADIENT_NORM = 1.0
-_TOKENS_AT_ONCE = {"cpu": 2_048, "cuda": 16_384}
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The study's `tuning` settings, with its alpha and seed."""
-
-    max_tokens: int
-    epochs: int
-    learning_rate: float
-    batch_size: int
-    dropout: bool
-    alpha: float
-    seed: int
-
-
-@dataclass(frozen=True)
-class TunedFold:
-    """`outputs` is (the fold's units, 3): the logit, and the outcome if untreated and if treated.
-
-    `curves` has the losses by epoch on the units that chose the epoch. `checkpoint` gives `outputs`.
-    """
-
-    outputs: np.ndarray
-    curves: dict[str, list[float]]
-    checkpoint: dict[str, np.ndarray]
+_TOKENS_AT_ONCE = {"cpu": 1_024, "cuda": 16_384}
+# All but cuDNN's, which builds a plan for each new length of text.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+# By model type: a layer's first modules after attention. From there on, no token affects another.
+_AFTER_ATTENTION = {
+    "distilbert": ["attention.out_lin", "sa_layer_norm"],
+    **{kind: ["attention.output"] for kind in ("bert", "roberta", "xlm-roberta")},
+}
 
 
 class TunedNetwork(nn.Module):
@@ -59,7 +32,13 @@ class TunedNetwork(nn.Module):
 
     def __init__(self, folder: Path, max_tokens: int) -> None:
         super().__init__()
-        tokenizer, self.encoder = load(folder, "encode", torch.float32)
+        self.hardware = hardware()
+        self.on_cpu = self.hardware.device.type == "cpu"
+        # In half precision, a CPU's fused attention takes about twice as long as plain matrix products.
+        plain = self.on_cpu and self.hardware.dtype != torch.float32
+        options = {"attn_implementation": "eager"} if plain else {}
+        tokenizer, self.encoder = load(folder, "encode", torch.float32, **options)
+        _finish_only_cls(self.encoder)
         self.packer = Packer(tokenizer, max_tokens)
         positions = getattr(self.encoder.config, "max_position_embeddings", max_tokens)
         if max_tokens > (limit := min(tokenizer.model_max_length, positions)):
@@ -70,32 +49,41 @@ class TunedNetwork(nn.Module):
         self.heads = Heads(1, self.encoder.config.hidden_size)
         self.register_buffer("level", torch.zeros(3))
         self.register_buffer("scale", torch.ones(3))
-        self.hardware = hardware()
         self.to(self.hardware.device)
 
+    def tune_only_top(self, layers: int) -> None:
+        """Hold the embeddings and the lower layers fixed. An encoder with no lower layers is tuned whole."""
+        if layers < len(stack := _layers_of(self.encoder)):
+            self.encoder.requires_grad_(False)
+            stack[-layers:].requires_grad_(True)
+
     def encode(self, **inputs: Any) -> Any:
+        """The encoder's output. Its last hidden state may hold CLS alone."""
         device, dtype = self.hardware.device, self.hardware.dtype
-        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32), sdpa_kernel(_ATTENTION):
             return self.encoder(**inputs)
 
     def forward(self, **inputs: Any) -> Tensor:
         """(units, 3) from the encoder's inputs. The heads always work in full precision."""
         return self.heads(self.encode(**inputs)[0][None, :, 0].float())[0]
 
-    def parts(
-        self, sequences: Sequence[np.ndarray], units: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, Tensor]]:
+    def send(self, values: np.ndarray) -> Tensor:
+        """To the device, without waiting for the work that is queued there."""
+        tensor = torch.from_numpy(values)
+        return tensor if self.on_cpu else tensor.pin_memory().to(self.hardware.device, non_blocking=True)
+
+    def parts(self, sequences: Sequence[np.ndarray], units: np.ndarray) -> Iterator[tuple[Tensor, Tensor]]:
         """These units with their outputs, longest first, in parts that are small enough for memory."""
-        device = self.hardware.device
         units = units[np.argsort([-len(sequences[unit]) for unit in units], kind="stable")]
         while len(units):
             width = len(sequences[units[0]])
-            part, units = np.split(units, [max(1, _TOKENS_AT_ONCE[device.type] // width)])
+            part, units = np.split(units, [max(1, _TOKENS_AT_ONCE[self.hardware.device.type] // width)])
             real = np.arange(width) < np.array([len(sequences[unit]) for unit in part])[:, None]
             ids = np.full(real.shape, self.packer.padding)
             ids[real] = np.concatenate([sequences[unit] for unit in part])
-            inputs = {"input_ids": ids, "attention_mask": real.astype(int)}
-            yield part, self(**{name: torch.from_numpy(value).to(device) for name, value in inputs.items()})
+            # Given a mask, transformers waits for a GPU to say whether it hides anything.
+            mask = None if real.all() else self.send(real.astype(int))
+            yield self.send(part), self(input_ids=self.send(ids), attention_mask=mask)
 
     @torch.no_grad()
     def predict(self, sequences: Sequence[np.ndarray], units: np.ndarray) -> Tensor:
@@ -117,121 +105,14 @@ class TunedNetwork(nn.Module):
         self.load_state_dict({name: torch.from_numpy(value) for name, value in checkpoint.items()})
 
 
-def tune_fold(
-    sample: Sample, fold: int, folder: Path, recipe: Recipe, progress: Callable[[float], object] | None = None
-) -> TunedFold:
-    """Tune the encoder in `folder` without this fold's units, and score them with its best epoch.
-
-    `progress` is told each step's share of the longest possible run.
-    """
-    assert sample.bags is not None
-    random = np.random.default_rng([recipe.seed, fold])
-    learn, stop = split_for_stopping(sample, fold, random)
-    with torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else []):
-        # Every fold starts from the same heads, so that their predictions share a scale.
-        torch.manual_seed(recipe.seed)
-        network = TunedNetwork(folder, recipe.max_tokens)
-        sequences = network.packer.sequences(sample.bags)
-        trainer = _Trainer(network, sequences, sample, learn, recipe)
-        history: list[list[float]] = []
-        for epoch in range(recipe.epochs):
-            trainer.run_epoch(random, progress)
-            history.append(trainer.losses_on(stop))
-            waited = epoch - int(np.argmin([row[0] for row in history]))
-            if waited == 0:
-                checkpoint = network.checkpoint()
-            elif waited >= PATIENCE:
-                break
-    network.restore(checkpoint)
-    outputs = network.predict(sequences, np.flatnonzero(sample.fold == fold)) * network.scale + network.level
-    curves = dict(zip(CURVES, np.transpose(history).tolist(), strict=True))
-    return TunedFold(outputs.cpu().double().numpy(), curves, checkpoint)
+def _layers_of(encoder: Any) -> nn.ModuleList:
+    return next(
+        (module for module in encoder.modules() if isinstance(module, nn.ModuleList)), nn.ModuleList()
+    )
 
 
-def split_for_stopping(
-    sample: Sample, fold: int, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The other folds' units: those to learn from, and whole clusters set aside to choose the epoch."""
-    others = np.flatnonzero(sample.fold != fold)
-    cluster = sample.units["cluster"].to_numpy()[others]
-    distinct = random.permutation(np.unique(cluster))
-    aside = np.isin(cluster, distinct[: math.ceil(STOPPING_SHARE * len(distinct))])
-    return others[~aside], others[aside]
-
-
-class _Trainer:
-    """AdamW with a linear warm-up and decay, over batches of about one length."""
-
-    def __init__(
-        self,
-        network: TunedNetwork,
-        sequences: list[np.ndarray],
-        sample: Sample,
-        learn: np.ndarray,
-        recipe: Recipe,
-    ) -> None:
-        self.network, self.sequences, self.learn, self.recipe = network, sequences, learn, recipe
-        device = network.hardware.device
-        level, scale = sample.outcome[learn].mean(), sample.outcome[learn].std() or 1.0
-        network.level[1:], network.scale[1:] = level, scale
-        self.treatment, self.outcome = (
-            torch.tensor(values, dtype=torch.float32, device=device)
-            for values in (sample.treatment, (sample.outcome - level) / scale)
-        )
-        network.heads.start_from(
-            self.treatment[learn], self.outcome[learn], torch.ones(1, len(learn), device=device)
-        )
-        if device.type == "cpu":
-            # A batch touches few rows of the word table, and a new dense gradient each step is slow to map.
-            table = network.encoder.get_input_embeddings()
-            table.sparse, table.weight.grad = True, torch.zeros_like(table.weight)
-        weights = list(network.encoder.parameters())
-        groups: list[dict[str, Any]] = [
-            {"params": [weight for weight in weights if weight.ndim > 1]},
-            {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0},
-            {"params": network.heads.parameters(), "lr": max(HEAD_LEARNING_RATE, recipe.learning_rate)},
-        ]
-        self.optimiser = torch.optim.AdamW(
-            groups, recipe.learning_rate, weight_decay=WEIGHT_DECAY, fused=True
-        )
-        self.batches = math.ceil(len(learn) / recipe.batch_size)
-        self.steps = steps = self.batches * recipe.epochs
-        self.schedule = torch.optim.lr_scheduler.LambdaLR(
-            self.optimiser, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
-        )
-        # Small gradients vanish in fp16 unless they are scaled up. bf16 has the range of fp32.
-        self.scaler = torch.amp.GradScaler(device.type, enabled=network.hardware.dtype == torch.float16)
-
-    def run_epoch(self, random: np.random.Generator, progress: Callable[[float], object] | None) -> None:
-        self.network.train(self.recipe.dropout)
-        lengths = np.array([len(self.sequences[unit]) for unit in self.learn])
-        order = self.learn[np.argsort(lengths * random.uniform(0.9, 1.1, len(lengths)))]
-        batches = np.array_split(order, self.batches)
-        for number in random.permutation(self.batches):
-            self._step(batches[number])
-            if progress:
-                progress(1 / self.steps)
-
-    def _step(self, units: np.ndarray) -> None:
-        for part, outputs in self.network.parts(self.sequences, units):
-            error, entropy = losses(outputs, self.treatment[part], self.outcome[part])
-            self.scaler.scale((error + self.recipe.alpha * entropy).sum() / len(units)).backward()
-        self.scaler.unscale_(self.optimiser)
-        nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
-        self.scaler.step(self.optimiser)
-        self.scaler.update()
-        self.schedule.step()
-        self.optimiser.zero_grad(set_to_none=False)
-
-    def losses_on(self, units: np.ndarray) -> list[float]:
-        """One value for each of `CURVES`."""
-        outputs = self.network.predict(self.sequences, units)
-        error, entropy = (
-            float(part.mean()) for part in losses(outputs, self.treatment[units], self.outcome[units])
-        )
-        if not math.isfinite(error + entropy):
-            raise InputError(
-                f"Tuning diverged at a learning rate of {self.recipe.learning_rate:g}. "
-                "Lower tuning.learning_rate."
-            )
-        return [error + self.recipe.alpha * entropy, error, entropy]
+def _finish_only_cls(encoder: Any) -> None:
+    """The heads read only CLS, so the last layer drops the other tokens once CLS has attended to them."""
+    for name in _AFTER_ATTENTION.get(encoder.config.model_type, []):
+        module = _layers_of(encoder)[-1].get_submodule(name)
+        module.register_forward_pre_hook(lambda _, inputs: tuple(states[:, :1] for states in inputs))

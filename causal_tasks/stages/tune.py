@@ -9,7 +9,7 @@ from tqdm import tqdm
 from causal_tasks.effects.results import Explanation
 from causal_tasks.models.alpha import first_alphas
 from causal_tasks.models.data import FirstStage, Sample, Scores
-from causal_tasks.models.finetuned import CURVES, Recipe, TunedFold, tune_fold
+from causal_tasks.models.tuning import CURVES, Recipe, TunedFold, tune_fold
 from causal_tasks.stages.cohort import cohort, load_sample
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.study import Study

@@ -1,116 +1,78 @@
-from dataclasses import replace
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
 import torch
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from causal_tasks.cohorts.cohort import finish
-from causal_tasks.cohorts.evidence import sample_of
-from causal_tasks.cohorts.from_table import Roles, draft_from_table
-from causal_tasks.errors import InputError
+from causal_tasks.explain.attention import word_attention
 from causal_tasks.models import finetuned
-from causal_tasks.models.finetuned import PATIENCE, Recipe, TunedNetwork, split_for_stopping, tune_fold
-from causal_tasks.simulate.planted import draw
+from causal_tasks.models.finetuned import TunedNetwork
+from causal_tasks.models.packing import Passage
 from causal_tasks.text.pretrained import Hardware
 
-RECIPE = Recipe(max_tokens=64, epochs=3, learning_rate=2e-3, batch_size=16, dropout=False, alpha=0.5, seed=0)
+KINDS = ["bert", "distilbert", "roberta", "xlm-roberta", "mpnet", "electra"]
 
 
-@pytest.fixture(scope="module")
-def folder(tiny_encoder):
-    return Path(tiny_encoder)
-
-
-@pytest.fixture(scope="module")
-def sample():
-    """Outcomes are in hundredths above 50. The hidden class says "zebras", and some others say nothing."""
-    random = np.random.default_rng(0)
-    known = draw(600, 0.8, 0.5, random)
-    filler = pd.Series(
-        [" ".join(random.choice(["year", "lunch", "town"], random.integers(6))) for _ in range(600)]
+@pytest.fixture(params=KINDS)
+def folder(request, tiny_encoder, tmp_path):
+    """Three layers, with weights large enough that every token matters."""
+    tokenizer = AutoTokenizer.from_pretrained(tiny_encoder, pad_token="[UNK]")
+    tokenizer.save_pretrained(tmp_path)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
+    config = AutoConfig.for_model(
+        request.param, vocab_size=len(tokenizer), pad_token_id=1, initializer_range=0.2, **sizes
     )
-    table = pd.DataFrame({"t": known.treatment, "y": 50 + 100 * known.outcome, "entity": np.arange(600) // 3})
-    table["text"] = filler + np.where(known.hidden, ". zebras", "")
-    draft, corpus = draft_from_table(table, Roles("t", "y", "text", cluster="entity"))
-    return sample_of(finish(draft, 0), corpus.texts, np.zeros(len(corpus.texts)), None)
+    torch.manual_seed(0)
+    AutoModel.from_config(config).save_pretrained(tmp_path)
+    return tmp_path
 
 
-@pytest.fixture(scope="module")
-def tuned(sample, folder):
-    return tune_fold(sample, 0, folder, RECIPE)
+@pytest.fixture
+def sequences():
+    random = np.random.default_rng(0)
+    return [random.integers(5, 50, length) for length in (7, 30, 2, 30, 12, 29)]
 
 
-def hidden_in_fold(sample):
-    return (sample.bags.membership @ (sample.bags.texts == "zebras").to_numpy() > 0)[sample.fold == 0]
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
-def test_the_hidden_class_is_learned_in_the_outcomes_units_at_any_precision(
-    sample, folder, monkeypatch, dtype
-):
+def network_in(folder, dtype, monkeypatch):
     monkeypatch.setattr(finetuned, "hardware", lambda: Hardware(torch.device("cpu"), dtype))
-    outputs, hidden = tune_fold(sample, 0, folder, RECIPE).outputs, hidden_in_fold(sample)
-    assert np.mean((outputs[:, 0] < 0) == hidden) > 0.95
-    assert outputs[hidden, 1:].mean(0) == pytest.approx([100, 20], abs=20)
-    assert outputs[~hidden, 1:].mean(0) == pytest.approx([20, 20], abs=20)
+    monkeypatch.setitem(finetuned._TOKENS_AT_ONCE, "cpu", 64)
+    return TunedNetwork(folder, 64)
 
 
-def test_a_folds_own_treatments_and_outcomes_change_nothing(sample, folder, tuned):
-    units, own = sample.units.copy(), sample.fold == 0
-    units.loc[own, "treatment"] = 1 - units.loc[own, "treatment"]
-    units.loc[own, "outcome"] *= -1000
-    again = tune_fold(replace(sample, units=units), 0, folder, RECIPE)
-    assert np.array_equal(again.outputs, tuned.outputs)
-    assert again.curves == tuned.curves
+def stock_outputs(stock, heads, sequences):
+    states = [stock(input_ids=torch.tensor(ids)[None])[0][0, 0] for ids in sequences]
+    return heads(torch.stack(states)[None])[0]
 
 
-def test_the_seed_alone_decides_the_result_and_the_callers_generator_is_untouched(sample, folder):
-    recipe, results = replace(RECIPE, epochs=1, dropout=True), []
-    for outside, seed in enumerate((0, 0, 1)):
-        state = torch.manual_seed(outside).get_state()
-        results.append(tune_fold(sample, 0, folder, replace(recipe, seed=seed)).outputs)
-        assert torch.equal(state, torch.get_rng_state())
-    assert np.array_equal(results[0], results[1])
-    assert not np.allclose(results[0], results[2])
+def test_outputs_and_gradients_are_those_of_the_stock_model_on_each_text_alone(
+    folder, sequences, monkeypatch
+):
+    network, stock = network_in(folder, torch.float32, monkeypatch), AutoModel.from_pretrained(folder)
+    expected = stock_outputs(stock, network.heads, sequences)
+    expected.sum().backward()
+    for part, outputs in network.parts(sequences, np.arange(len(sequences))):
+        torch.testing.assert_close(outputs, expected[part], atol=1e-5, rtol=0)
+        outputs.sum().backward()
+    own, theirs = (
+        {name: weight.grad for name, weight in model.named_parameters()} for model in (network.encoder, stock)
+    )
+    torch.testing.assert_close(own, theirs, atol=1e-4, rtol=1e-3)
 
 
-def test_whole_clusters_are_set_aside_to_choose_the_epoch(sample):
-    learn, stop = split_for_stopping(sample, 0, np.random.default_rng(0))
-    assert sorted([*learn, *stop]) == list(np.flatnonzero(sample.fold != 0))
-    assert set(sample.units["cluster"].iloc[learn]).isdisjoint(sample.units["cluster"].iloc[stop])
+def test_a_checkpoint_is_the_stock_models_weights_and_bf16_stays_near_them(folder, sequences, monkeypatch):
+    network, stock = network_in(folder, torch.bfloat16, monkeypatch), AutoModel.from_pretrained(folder)
+    with torch.no_grad():
+        for weight in stock.parameters():
+            weight += 0.05 * torch.randn_like(weight)
+    rest = {name: value for name, value in network.checkpoint().items() if not name.startswith("encoder.")}
+    network.restore(rest | {f"encoder.{name}": value.numpy() for name, value in stock.state_dict().items()})
+    expected = stock_outputs(stock, network.heads, sequences).detach()
+    torch.testing.assert_close(network.predict(sequences, np.arange(6)), expected, atol=0.01, rtol=0)
 
 
-def test_the_checkpoint_gives_the_predictions_one_at_a_time_as_in_padded_batches(sample, folder, tuned):
-    network = TunedNetwork(folder, RECIPE.max_tokens)
-    network.restore(tuned.checkpoint)
-    sequences = network.packer.sequences(sample.bags)
-    alone = torch.cat([network.predict(sequences, unit) for unit in np.argwhere(sample.fold == 0)]).cpu()
-    expected = (tuned.outputs - tuned.checkpoint["level"]) / tuned.checkpoint["scale"]
-    assert alone.numpy() == pytest.approx(expected, abs=0.03)
-
-
-def test_training_stops_when_the_loss_stops_falling_and_keeps_the_best_epoch(sample, folder):
-    recipe = replace(RECIPE, epochs=30, learning_rate=0.01)
-    found = tune_fold(sample, 0, folder, recipe)
-    curve = found.curves["outcome_loss"]
-    best = int(np.argmin(found.curves["validation_loss"]))
-    assert len(curve) == best + 1 + PATIENCE < recipe.epochs
-    network = TunedNetwork(folder, recipe.max_tokens)
-    network.restore(found.checkpoint)
-    _, stop = split_for_stopping(sample, 0, np.random.default_rng([recipe.seed, 0]))
-    outputs = network.predict(network.packer.sequences(sample.bags), stop).cpu().numpy()
-    observed = np.where(sample.treatment[stop], outputs[:, 2], outputs[:, 1])
-    outcome = (sample.outcome[stop] - found.checkpoint["level"][1]) / found.checkpoint["scale"][1]
-    assert np.mean((observed - outcome) ** 2) == pytest.approx(curve[best], abs=2e-3)
-
-
-def test_more_tokens_than_the_model_reads_are_refused(sample, folder):
-    with pytest.raises(InputError, match="at most 512"):
-        tune_fold(sample, 0, folder, replace(RECIPE, max_tokens=513))
-
-
-def test_a_run_that_diverges_names_the_learning_rate(sample, folder):
-    with pytest.raises(InputError, match="learning_rate"):
-        tune_fold(sample, 0, folder, replace(RECIPE, learning_rate=1e30))
+def test_attention_is_the_stock_models_from_cls_in_its_last_layer(folder, sequences, monkeypatch):
+    network = network_in(folder, torch.float32, monkeypatch)
+    network.encoder.set_attn_implementation("eager")
+    stock, ids = AutoModel.from_pretrained(folder, attn_implementation="eager"), sequences[0].tolist()
+    weights = stock(torch.tensor([ids]), output_attentions=True).attentions[2][0, :, 0, 1:-1].mean(0).detach()
+    found = word_attention(network, Passage(ids, [None, *range(5), None]))
+    assert found == pytest.approx((weights / weights.sum()).numpy(), abs=1e-5)
