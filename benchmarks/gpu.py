@@ -114,7 +114,7 @@ def trainer(task: tuning.Task) -> tuning.Ready:
 
 
 def compare_tuning(folder: Path, reviews: pd.DataFrame, sizes: Sizes) -> None:
-    contenders = {f"Trainer, {hardware().precision}": trainer, "whystars": tuning.whystars()}
+    contenders = {f"Trainer, {hardware().precision}": trainer, **tuning.OURS}
     recipe = replace(tuning.DEFAULTS, epochs=sizes.epochs)
     for texts, units in (
         (tuning.long_texts(reviews), sizes.long),

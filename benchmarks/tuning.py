@@ -187,6 +187,9 @@ def whystars(**settings: Any) -> Callable[[Task], Ready]:
     return load
 
 
+OURS = {"whystars": whystars(), "whystars, layers: 3": whystars(layers=3)}
+
+
 def compare(
     task: Task,
     contenders: dict[str, Callable[[Task], Ready]],
@@ -221,22 +224,19 @@ def main() -> None:
     arguments.add_argument("--base", default=Tuning().base, help="the encoder (default: %(default)s)")
     arguments.add_argument("--short", type=int, default=480, help="short texts to learn from")
     arguments.add_argument("--held-out", type=int, default=1_000, help="short texts to be judged on")
-    arguments.add_argument("--long", type=int, default=48, help="full-length texts to learn from, once")
+    arguments.add_argument("--long", type=int, default=48, help="full-length texts to learn from once, or 0")
     arguments.add_argument("--seeds", type=int, nargs="+", default=[0], help="a draw of short texts for each")
     arguments.add_argument("--cpu-time", action="store_true", help="time the process, on a busy machine")
     given = arguments.parse_args()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     reviews, (folder, _) = rated(given.data), locate(given.base)
-    contenders = {
-        "plain fp32 loop": plain_loop,
-        "whystars": whystars(),
-        "whystars, layers: all": whystars(layers="all"),
-    }
+    contenders = {"plain fp32 loop": plain_loop, **OURS}
     clock = time.process_time if given.cpu_time else time.perf_counter
     print(f"{given.base} on {hardware().device}, {hardware().precision}, {torch.get_num_threads()} threads")
-    once = replace(DEFAULTS, epochs=1)
-    compare(draw_task(long_texts(reviews), given.long, 0, folder, once), contenders, TARGET, clock)
+    if given.long:
+        once = replace(DEFAULTS, epochs=1)
+        compare(draw_task(long_texts(reviews), given.long, 0, folder, once), contenders, TARGET, clock)
     for seed in given.seeds:
         recipe = replace(DEFAULTS, seed=seed)
         task = draw_task(short_texts(reviews), given.short, given.held_out, folder, recipe)

@@ -5,7 +5,7 @@ sources:
   - file: schools.csv
 design: entity
 model: finetuned
-tuning: {base: distilbert/distilbert-base-uncased, max_tokens: 450, layers: all, dropout: true}
+tuning: {base: distilbert/distilbert-base-uncased, max_tokens: 450, dropout: true}
 standardise: state       # the mean rating, z-scored within state
 window: {peak_years: 4}  # for each aspect, the four years in which most schools mention it
 balanced: true           # as many treated schools as controls; `seed` draws another subsample

@@ -29,13 +29,13 @@ class Recipe:
     """The study's `tuning` settings, with its alpha and seed."""
 
     max_tokens: int
-    layers: int | Literal["all"]
     epochs: int
     learning_rate: float
     batch_size: int
     dropout: bool
     alpha: float
     seed: int
+    layers: int | Literal["all"] = "all"
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,7 @@ from causal_tasks.simulate.planted import draw
 from causal_tasks.study import build_study
 from causal_tasks.text.pretrained import Hardware
 
-RECIPE = Recipe(
-    max_tokens=64, layers=3, epochs=3, learning_rate=2e-3, batch_size=16, dropout=False, alpha=0.5, seed=0
-)
+RECIPE = Recipe(max_tokens=64, epochs=3, learning_rate=2e-3, batch_size=16, dropout=False, alpha=0.5, seed=0)
 
 
 @pytest.fixture(scope="module")

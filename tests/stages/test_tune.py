@@ -54,6 +54,7 @@ def test_a_fold_is_reused_only_under_the_same_settings(fresh):
         return tune.stored_fold(*keep, sample, alpha, 0).fresh
 
     assert [made(), made(), made(alpha=0.8), made(max_tokens=20)] == [True, False, True, True]
+    assert [made(layers="all"), made(layers=1)] == [False, True]
 
 
 def test_nothing_is_stored_unless_asked(fresh):
