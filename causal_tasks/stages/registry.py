@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import asdict
 from datetime import date
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -98,22 +99,21 @@ def _by_aspect(stage: str, run: Any, job: Job, aspect: str | None, part: tuple[i
 def _described(
     stage: str, run: Any, job: Job, accept: bool, part: tuple[int, int], trial: bool
 ) -> dict[str, Any]:
-    from dataclasses import asdict
-
-    from causal_tasks.stages.encode import encode_part, encoded_counts
-    from causal_tasks.stages.report import analysis_of
-
     match stage:
         case "validate":
             gate = run(job.study, job.store, job.snapshot, accept)
             return {"passed": gate.passed, **asdict(gate)}
         case "encode":
+            from causal_tasks.stages.encode import encode_part, encoded_counts
+
             return encode_part(job, part) if part[1] > 1 else encoded_counts(job)
         case "plan" | "audit":
             return asdict(run(job))
         case "alerts":
             return {"alerts": [asdict(alert) for alert in run(job)]}
         case "report":
+            from causal_tasks.stages.report import analysis_of
+
             return analysis_of(run(job)).to_dict()
         case "publish":
             return dict(run(job, trial))
