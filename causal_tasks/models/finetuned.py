@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.attention import sdpa_kernel
 
 from causal_tasks.errors import InputError
 from causal_tasks.models.heads import Heads
 from causal_tasks.models.packing import Packer
+from causal_tasks.text.attention import KERNELS
 from causal_tasks.text.pretrained import hardware, load
 
 _TOKENS_AT_ONCE = {"cpu": 1_024, "cuda": 16_384}
-# All but cuDNN's, which builds a plan for each new length of text.
-_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 # By model type: a layer's first modules after attention. From there on, no token affects another.
 _AFTER_ATTENTION = {
     "distilbert": ["attention.out_lin", "sa_layer_norm"],
@@ -60,7 +59,7 @@ class TunedNetwork(nn.Module):
     def encode(self, **inputs: Any) -> Any:
         """The encoder's output. Its last hidden state may hold CLS alone."""
         device, dtype = self.hardware.device, self.hardware.dtype
-        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32), sdpa_kernel(_ATTENTION):
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32), sdpa_kernel(KERNELS):
             return self.encoder(**inputs)
 
     def forward(self, **inputs: Any) -> Tensor:

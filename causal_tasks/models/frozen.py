@@ -28,10 +28,12 @@ WEIGHT_DECAY = 1.0
 AVERAGING = 0.9
 STEPS_PER_ROUND = 40
 MAX_BATCH = 512
-WATCHED_CLAUSES = 60_000
-WATCHED_UNITS = 6_000
-MAX_BATCH_CLAUSES = 16_384
+# The held-out loss is watched on at least this much of the sample.
+WATCHED_CLAUSES = 40_000
+WATCHED_UNITS = 2_500
+MAX_BATCH_CLAUSES = 4_096
 MAX_BAG = 4_096
+_ROW_MULTIPLE = 128
 # All threads share one generator of random numbers.
 _SEEDING = Lock()
 
@@ -64,8 +66,12 @@ class FrozenNetwork(nn.Module):
     def _linear(self, vectors: Tensor, weights: Tensor) -> Tensor:
         weight = weights.flatten(1) / self.spread
         bias = -self.centre @ weight
-        projected = nn.functional.linear(vectors, weight.T.to(vectors.dtype), bias.to(vectors.dtype))
-        return projected.unflatten(-1, (FOLDS, -1))
+        rows = vectors.reshape(-1, len(weight))
+        if rows.dtype == torch.bfloat16:
+            # In this precision a CPU compiles a kernel for each new shape, and keeps it.
+            rows = nn.functional.pad(rows, (0, 0, 0, -len(rows) % _ROW_MULTIPLE))
+        projected = nn.functional.linear(rows, weight.T.to(rows.dtype), bias.to(rows.dtype))
+        return projected[: vectors.shape[:-1].numel()].view(*vectors.shape[:-1], FOLDS, weights.shape[-1])
 
     def project(self, vectors: Tensor) -> Tensor:
         """(..., width) to (..., folds, MAX_WIDTH), in the vectors' precision."""

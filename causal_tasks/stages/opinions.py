@@ -17,7 +17,8 @@ from causal_tasks.stages.label import load_labelled
 from causal_tasks.stages.train import train
 from causal_tasks.study import Study
 
-MAX_UNITS = 15_000
+UNITS = (5_000, 15_000)
+CLAUSES = 150_000
 OPINIONS = TypeAdapter(dict[str, Opinion])
 
 
@@ -37,10 +38,11 @@ def opinions(job: Job, aspect: str) -> dict[str, Opinion]:
 def opinions_of(
     cohort: Cohort, predictions: pd.DataFrame, study: Study, texts: pd.DataFrame, tone: np.ndarray
 ) -> dict[str, Opinion]:
-    """On up to MAX_UNITS units, drawn at random. Nothing is stored."""
+    """On random units, fewer if their texts are long. Nothing is stored."""
     from causal_tasks.opinions.agreement import among, second_opinions
 
-    drawn = np.random.default_rng(study.seed).permutation(len(cohort.units)) < MAX_UNITS
+    most = np.clip(CLAUSES * len(cohort.units) // max(len(cohort.members), 1), *UNITS)
+    drawn = np.random.default_rng(study.seed).permutation(len(cohort.units)) < most
     sample = sample_of(cohort.among(drawn), texts, tone, None)
     return second_opinions(sample, among(Predictions.of(predictions, study.headline), drawn), study.seed)
 

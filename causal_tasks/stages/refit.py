@@ -23,8 +23,8 @@ from causal_tasks.study import Study, Window
 from causal_tasks.text.labelled import Labelled
 
 # A refit is a check and not the answer, so in a large study it takes a subsample with this much text.
-REFIT_CLAUSES = 300_000
-LEAST_REFIT_ARM = 500
+REFIT_CLAUSES = 150_000
+LEAST_REFIT_ARM = 200
 BASELINE_UNITS = 10_000
 FIT_SETTINGS = {"model", "alpha", "headline"}
 

@@ -1,9 +1,12 @@
-"""Attention for clauses on a CPU, where plain matrix products beat the fused kernel."""
+"""The attention kernels that suit texts of many different lengths."""
 
 from typing import Any
 
 from torch import Tensor
+from torch.nn.attention import SDPBackend
 
+# All but cuDNN's, which builds a plan for each new length of text.
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 # Models whose attention is the plain kind, with no position bias and no window.
 _PLAIN = ("bert", "distilbert", "roberta", "xlm-roberta")
 _NAME = "whystars_unpadded"
@@ -11,7 +14,7 @@ _VECTOR_WIDTH = 32
 
 
 def for_clauses(model_type: str | None) -> str:
-    """The name to give transformers, for batches that have no padding."""
+    """The name to give transformers for unpadded clauses on a CPU, where plain products beat fused ones."""
     from transformers import AttentionInterface
 
     AttentionInterface.register(_NAME, _attend)

@@ -13,9 +13,10 @@ import numpy as np
 import torch
 from safetensors import safe_open
 from threadpoolctl import threadpool_limits
+from torch.nn.attention import sdpa_kernel
 
 from causal_tasks.errors import InputError
-from causal_tasks.text.attention import for_clauses
+from causal_tasks.text.attention import KERNELS, for_clauses
 
 MAX_TOKENS = 256
 _FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors"]
@@ -172,7 +173,7 @@ class Reader:
             return run(self.model, ids.to(self.hardware.device, non_blocking=True))
 
         rows = []
-        with ThreadPoolExecutor(self._workers, initializer=one_thread) as pool:
+        with sdpa_kernel(KERNELS), ThreadPoolExecutor(self._workers, initializer=one_thread) as pool:
             for own in pool.map(work, order):
                 rows.append(own)
                 if progress:

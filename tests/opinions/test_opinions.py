@@ -28,7 +28,7 @@ def test_the_adaptive_lasso_drops_an_instrument_that_double_selection_keeps(effe
 
 
 def test_matching_removes_a_topical_bias_whatever_the_order_of_rows(effect_of, monkeypatch):
-    monkeypatch.setattr(stage, "MAX_UNITS", 1_500)
+    monkeypatch.setattr(stage, "UNITS", (1_500, 1_500))
     frame = with_topical_bias(0)
     effect = effect_of(frame, text="text")
     found = effect.opinions["text_matching"]
