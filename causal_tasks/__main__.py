@@ -1,5 +1,5 @@
 import sys
 
-from causal_tasks.cli import main
+from causal_tasks.cli import program
 
-sys.exit(main())
+sys.exit(program())

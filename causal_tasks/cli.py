@@ -1,6 +1,7 @@
 """The command line's grammar. Nothing heavy is imported until a command runs."""
 
 import argparse
+import gc
 import json
 import logging
 import os
@@ -18,6 +19,19 @@ from causal_tasks.stages.registry import IN_PARTS, PER_ASPECT, STAGES
 from causal_tasks.store import DEFAULT_HOME
 
 _ACCEPT = "accept a real change that the quality gate stopped"
+
+
+def program() -> int:
+    """`main`, as a whole process.
+
+    The libraries leave a million objects that live to the end. Looking for garbage among them, over and
+    over and again at exit, would take an eighth of a small run.
+    """
+    gc.set_threshold(50_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -165,7 +165,9 @@ class Reader:
         tokens = [
             encoding.ids for encoding in self.tokenizer.backend_tokenizer.encode_batch_fast(list(texts))
         ]
-        order = list(batches(np.fromiter(map(len, tokens), int, len(tokens)), self._budget))
+        lengths = np.fromiter(map(len, tokens), int, len(tokens))
+        # The largest go first, so that no thread is left alone with one at the end.
+        order = sorted(batches(lengths, self._budget), key=lambda batch: -lengths[batch].sum())
 
         @torch.inference_mode()
         def work(batch: np.ndarray) -> torch.Tensor:
