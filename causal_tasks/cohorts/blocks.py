@@ -9,7 +9,8 @@ from causal_tasks.models.data import FOLDS
 
 # With 384-wide vectors, fitting this many takes about 1.5 GB.
 BLOCK_CLAUSES = 600_000
-LEAST_CLUSTERS = 4
+# Of the rarer arm, for each block, beyond those in the arm's fullest fold.
+LEAST_CLUSTERS = 12
 
 
 def blocks_of(cohort: Cohort, model: str) -> list[np.ndarray]:

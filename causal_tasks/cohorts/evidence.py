@@ -9,6 +9,9 @@ from causal_tasks.text.mentions import stem_texts
 from causal_tasks.text.terms import find_terms
 from causal_tasks.text.vectors import Vectors
 
+# A unit with more is read at even steps. That bounds memory, and keeps sums within half precision.
+MAX_BAG_CLAUSES = 20_000
+
 
 def sample_of(cohort: Cohort, texts: pd.DataFrame, tone: np.ndarray, vectors: Vectors | None) -> Sample:
     bags = None if cohort.members.empty else bags_of(cohort.members, len(cohort.units), texts, tone, vectors)
@@ -19,6 +22,10 @@ def bags_of(
     members: pd.DataFrame, units: int, texts: pd.DataFrame, tone: np.ndarray, vectors: Vectors | None
 ) -> Bags:
     """Gather what these clauses need, and no more. `tone` and `vectors` go with `texts`."""
+    position = members["position"].to_numpy(int)
+    if (sizes := np.bincount(position, minlength=units)).max(initial=0) > MAX_BAG_CLAUSES:
+        place = np.arange(len(position)) - (np.cumsum(sizes) - sizes)[position]
+        members = members[place % -(-sizes // MAX_BAG_CLAUSES)[position] == 0]
     rows, used = pd.factorize(members["row"].to_numpy())
     own = texts["text"].iloc[used]
     terms = find_terms(stem_texts(own))

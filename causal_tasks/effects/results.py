@@ -150,7 +150,7 @@ class Effect:
     `estimators` holds the first stage's naive, q_only, ipw, aipw, ipw_calibrated and aipw_calibrated.
     `stars_at_stake` is the average rating gained if no unit had the complaint (or the mention),
     and `affected` the share of units that have it. `calibration` describes each fit's propensity.
-    `training` holds curves by epoch, such as `validation_loss`. `spread` counts the `treated` and
+    `training` holds curves by round, such as `validation_loss`. `spread` counts the `treated` and
     `control` units in each twentieth of the propensity.
     """
 

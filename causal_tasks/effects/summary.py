@@ -79,6 +79,9 @@ def summarise(
 
 def _alphas(table: pd.DataFrame, training: dict[str, Any], headline: str) -> list[AlphaFit]:
     tried = []
+    # In a cohort of several blocks, only the first is fitted at every alpha.
+    if (others := table["fit"].str.contains("@", regex=False)).any():
+        table = table[table["unit"].isin(table["unit"][others])]
     for alpha, loss in training["alphas"]:
         chosen = alpha == training["alpha"]
         found = estimators.aipw(Predictions.of(table, headline if chosen else f"{headline}@{alpha}"))

@@ -11,6 +11,7 @@ import pandas as pd
 import torch
 from captum.attr import IntegratedGradients
 from torch import Tensor
+from torch.nn.attention import sdpa_kernel
 
 from causal_tasks.effects.results import Explanation
 from causal_tasks.explain.terms import explanation
@@ -19,7 +20,7 @@ from causal_tasks.models.data import HEADS, Bags, Sample
 from causal_tasks.models.frozen import MAX_WIDTH, FrozenNetwork, restored
 from causal_tasks.text.corpus import runs
 from causal_tasks.text.encoder import pool
-from causal_tasks.text.pretrained import Reader, batches, one_thread
+from causal_tasks.text.pretrained import KERNELS, Reader, batches, one_thread
 
 SAMPLED_CLAUSES = 4_000
 LARGEST_BAG = 200
@@ -38,7 +39,7 @@ def explained_units(sizes: np.ndarray) -> np.ndarray:
 def explain_frozen(weights: dict[str, np.ndarray], sample: Sample, reader: Reader) -> Explanation:
     bags, network, tallies = sample.bags, restored(weights), {}
     assert bags is not None
-    with one_thread():
+    with one_thread(), sdpa_kernel(KERNELS):
         scored = _score_clauses(network, sample, bags)
         for number, head in enumerate(HEADS):
             chosen = pd.concat([_strongest(scored, head, sign) for sign in (1, -1)])

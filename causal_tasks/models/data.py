@@ -143,7 +143,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class FirstStage:
-    """A model's predictions, the weights that explanations need, and its held-out losses by epoch."""
+    """A model's predictions, the weights that explanations need, and its held-out losses by round."""
 
     scores: Scores
     weights: dict[str, np.ndarray] = field(default_factory=dict)

@@ -12,8 +12,7 @@ from torch.nn.attention import sdpa_kernel
 from causal_tasks.errors import InputError
 from causal_tasks.models.heads import Heads
 from causal_tasks.models.packing import Packer
-from causal_tasks.text.attention import KERNELS
-from causal_tasks.text.pretrained import hardware, load
+from causal_tasks.text.pretrained import KERNELS, hardware, load
 
 _TOKENS_AT_ONCE = {"cpu": 1_024, "cuda": 16_384}
 # By model type: a layer's first modules after attention. From there on, no token affects another.

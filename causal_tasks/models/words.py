@@ -6,6 +6,7 @@ Every fold and head is one column of the same sparse products, so the text is re
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import logit
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -79,6 +80,20 @@ def fit_words(sample: Sample) -> WordsFit:
         "from_covariates": np.take_along_axis((added - added.mean(0)) * slope, own, axis=1).T,
     }
     return WordsFit(scores, pull, np.arcsinh(peaks), by_head, {"terms": kept, "idf": idf})
+
+
+def with_levels_scored(sample: Sample) -> pd.DataFrame:
+    """The covariates, with what their levels say of the treatment and the outcome, out of fold.
+
+    A part of the sample has too few units of a rare level to adjust for it. These carry what the whole knows.
+    """
+    if not covariates.levels(sample.covariates).shape[1]:
+        return sample.covariates
+    scores = fit_words(sample).scores
+    expected = (scores.outcome_if_treated + scores.outcome_if_untreated) / 2
+    return sample.covariates.assign(
+        **{"odds of treatment by covariates": scores.logit, "expected outcome by covariates": expected}
+    )
 
 
 def score_words(weights: dict[str, np.ndarray], counts: sparse.csr_array) -> np.ndarray:

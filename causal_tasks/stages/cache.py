@@ -61,7 +61,7 @@ class Cache:
 
     def read(self, keys: np.ndarray) -> Cached:
         """A row for each of these distinct keys. Raises LookupError if one is missing."""
-        return Cached(lambda: self._layout(keys))
+        return Cached(lambda: self.layout(keys))
 
     def keep(
         self, wanted: np.ndarray, files: dict[str, Entry], before: float, dry_run: bool
@@ -95,7 +95,7 @@ class Cache:
         for suffix in (_KEYS, ".npy"):
             self.store.delete([name + suffix for name, *_ in shards if name != merged])
 
-    def _layout(self, keys: np.ndarray) -> Layout:
+    def layout(self, keys: np.ndarray) -> Layout:
         wanted, files = pd.Index(keys), list[Callable[[], np.ndarray]]()
         shard, place = np.full((2, len(keys)), -1, dtype=np.int32)
         # A prune may move rows to a new shard while they are being listed.

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 _ATTEMPTS = 3
-# Few enough that their copy in full precision stays in the processor's cache.
-_ROWS_AT_ONCE = 1_024
+# Few enough that their copy in double precision stays in the processor's cache.
+_ROWS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,13 @@ class Cached:
         # NumPy converts from half precision ten times as slowly as torch.
         import torch
 
-        own = np.asarray(weights, np.float32)
-        return self._retrying(
-            lambda: self._map(slice(None), lambda values: torch.from_numpy(values).float().numpy() @ own)
-        )
+        # In double precision, since single would round a row by where it happens to lie in its shard.
+        own = np.asarray(weights, np.float64)
+
+        def product(values: np.ndarray) -> np.ndarray:
+            return (torch.from_numpy(values).float().double().numpy() @ own).astype(np.float32)
+
+        return self._retrying(lambda: self._map(slice(None), product))
 
     def _map(self, rows: Any, work: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         layout = self._layout

@@ -15,6 +15,7 @@ from causal_tasks.effects.summary import summarise
 from causal_tasks.errors import NotEstimable
 from causal_tasks.models.data import Sample
 from causal_tasks.models.fit import Fit, Network, fit, joined
+from causal_tasks.models.words import with_levels_scored
 from causal_tasks.stages.job import Job
 from causal_tasks.study import Study
 from causal_tasks.text.vectors import Vectors
@@ -44,6 +45,8 @@ def fit_cohort(
 ) -> Fit:
     """A block at a time. The first chooses alpha for the rest."""
     masks, fits = blocks_of(cohort, study.model), list[Fit]()
+    if len(masks) > 1:
+        cohort = replace(cohort, covariates=with_levels_scored(Sample(cohort.units, cohort.covariates)))
     for mask in masks:
         own = study.model_copy(update={"alpha": fits[0].summary["alpha"]}) if fits else study
         fits.append(

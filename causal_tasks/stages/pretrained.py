@@ -57,7 +57,8 @@ def tone_of(
 
     assert vectors is not None
     folder, revision = locate(model)
-    space = f"{revision}-{xxhash.xxh32_hexdigest(sentiment.PROMPT.encode())}-{hardware().precision}"
+    prompt = xxhash.xxh32_hexdigest(sentiment.PROMPT.encode())
+    space = f"{sentiment.VERSION}-{revision}-{prompt}-{hardware().precision}"
     judge = partial(answers, space, cache(lambda: sentiment.Judge(folder)))
     return distil_tone(texts["key"].to_numpy(), vectors, mentions, judge)
 

@@ -22,9 +22,9 @@ from causal_tasks.stages.train import train
 from causal_tasks.study import Study, Window
 from causal_tasks.text.labelled import Labelled
 
-# A refit is a check and not the answer, so in a large study it takes a subsample with this much text.
-REFIT_CLAUSES = 150_000
-LEAST_REFIT_ARM = 200
+# In a large study a refit takes a subsample with this many clauses, but keeps this many units in each arm.
+# Those that a verdict sets against the effect need more than those that are only shown beside it.
+SHOWN, JUDGED = (150_000, 200), (600_000, 5_000)
 BASELINE_UNITS = 10_000
 FIT_SETTINGS = {"model", "alpha", "headline"}
 
@@ -54,16 +54,21 @@ def prepare_watch(job: Job, aspect: str) -> None:
 
 
 def refitted(
-    job: Job, data: Labelled, index: int, study: Study, others_only: bool = False, clauses: int | None = None
+    job: Job,
+    data: Labelled,
+    index: int,
+    study: Study,
+    size: tuple[int, int] | None = None,
+    others_only: bool = False,
 ) -> Effect:
-    """The effect of one aspect of `data`, which may differ from the job's, on about this many `clauses`."""
+    """The effect of one aspect of `data`, which may differ from the job's, under `study`."""
     from causal_tasks.stages.fitting import effect_of
 
     index %= len(data.aspects)
     draft, aspect = draft_cohort(data, index, study, others_only), data.aspects[index]
-    if clauses and len(draft.members) > clauses:
+    if size and len(draft.members) > size[0]:
         rarer = np.bincount(draft.units["treatment"], minlength=2).min()
-        share = max(clauses / len(draft.members), LEAST_REFIT_ARM / max(rarer, 1))
+        share = max(size[0] / len(draft.members), size[1] / max(rarer, 1))
         draft = subsampled(draft, math.ceil(share * len(draft.units)), False, study.seed)
     blank = draft.blank(aspect.name, aspect.contrast)
     return effect_of(blank, draft, study, data.corpus.texts, data.tone, load_vectors(job))
@@ -73,7 +78,7 @@ def refit(job: Job, aspect: str) -> Artifact:
     """Its summary maps names to comparisons. Those that do not depend on the aspect are made once."""
     units, index, study = cohort(job, aspect), aspect_index(job, aspect), for_refits(study_for(job, aspect))
     design, seed, polar = study.design, study.seed, aspects_of(job)[index].contrast == "polarity"
-    data, again = partial(load_labelled, job), partial(refitted, job, clauses=REFIT_CLAUSES)
+    data, again = partial(load_labelled, job), partial(refitted, job)
 
     def shared(name: str, plant: Callable[[Labelled, str, int], Labelled]) -> dict[str, Any]:
         most = min(study.subsample or BASELINE_UNITS, BASELINE_UNITS)
@@ -82,7 +87,7 @@ def refit(job: Job, aspect: str) -> Artifact:
         return job.stored(
             "baseline",
             inputs,
-            lambda: Output(asdict(comparison(name, again(plant(data(), design, seed), -1, small)))),
+            lambda: Output(asdict(comparison(name, again(plant(data(), design, seed), -1, small, SHOWN)))),
         ).summary
 
     def compute() -> Output:
@@ -93,14 +98,14 @@ def refit(job: Job, aspect: str) -> Artifact:
             found["any_remark"] = shared("any_remark", placebos.random_remarks)
         own: dict[str, Effect] = {}
         if design == "review" and not polar and study.trim:
-            own["length_rule"] = again(data(), index, study.model_copy(update={"trim": False}))
+            own["length_rule"] = again(data(), index, study.model_copy(update={"trim": False}), JUDGED)
         if design != "review":
-            own["same_ratings"] = again(placebos.same_ratings(data(), index, seed), index, study)
+            own["same_ratings"] = again(placebos.same_ratings(data(), index, seed), index, study, JUDGED)
         if design != "review" and split(job).summary["dated"]:
             history = study.model_copy(update={"design": "history"})
             if design == "entity":
-                own["history"] = again(data(), index, history)
-            own["other_reviews"] = again(data(), index, history, others_only=True)
+                own["history"] = again(data(), index, history, SHOWN)
+            own["other_reviews"] = again(data(), index, history, SHOWN, others_only=True)
         return Output(
             {"comparisons": found | {name: asdict(comparison(name, each)) for name, each in own.items()}}
         )

@@ -8,9 +8,11 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
+import pyarrow as pa
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from causal_tasks.stages.cohort import cohort
 from causal_tasks.stages.estimate import estimate
 from causal_tasks.stages.explain import encoder_of, explain
 from causal_tasks.stages.job import Artifact, Job, Unfinished
@@ -26,14 +28,21 @@ Stage = Callable[[Job, str], Artifact]
 
 
 def estimate_all(job: Job) -> list[Artifact]:
-    if not _finished(job, estimate):
+    names = [aspect.name for aspect in aspects_of(job)]
+    if not (_finished(job, train) and _finished(job, refit)):
         label(job)
-        _load(job, "stages.fitting", "stages.scorable", "opinions.agreement", frozen="models.frozen")
-        names = [aspect.name for aspect in aspects_of(job)]
+        _load(job, "stages.fitting", "stages.scorable", frozen="models.frozen")
+        _side_by_side(job, [partial(cohort, job, name) for name in names])
+        # The largest go first, so that the threads end together.
+        names.sort(
+            key=lambda name: -sum(cohort(job, name).summary[arm] for arm in ("n_treated", "n_control"))
+        )
         # One refit leads, because the others would wait for the baselines that they share with it.
         first = [partial(refit, job, name) for name in names[:1]]
         _side_by_side(job, first + [partial(stage, job, name) for stage in (train, refit) for name in names])
+    if not _finished(job, estimate):
         _in_turn(job, whom)
+        import_module("causal_tasks.opinions.agreement")
         _side_by_side(job, [partial(estimate, job, name) for name in names])
     return _in_turn(job, estimate)
 
@@ -69,6 +78,8 @@ def _load(job: Job, *modules: str, frozen: str) -> None:
 def _side_by_side(job: Job, tasks: Sequence[Callable[[], object]]) -> None:
     from sklearn.exceptions import ConvergenceWarning
 
+    # Arrow holds on to what earlier stages freed, and these tasks do not draw on its pool.
+    pa.default_memory_pool().release_unused()
     if job.study.model == "finetuned" or cpu_count() == 1:  # Tuning fills the machine by itself.
         for task in tasks:
             task()

@@ -13,12 +13,13 @@ import numpy as np
 import torch
 from safetensors import safe_open
 from threadpoolctl import threadpool_limits
-from torch.nn.attention import sdpa_kernel
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from causal_tasks.errors import InputError
-from causal_tasks.text.attention import KERNELS, for_clauses
 
 MAX_TOKENS = 256
+# All the attention kernels but cuDNN's, which builds a plan for each new length of text.
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors"]
 _TASKS = {
     "encode": "MODEL_MAPPING",
@@ -145,9 +146,8 @@ class Reader:
     def __init__(self, folder: Path, task: str) -> None:
         self.hardware = hardware()
         on_cpu = self.hardware.device.type == "cpu"
-        options = (
-            {"attn_implementation": for_clauses(read_config(folder).get("model_type"))} if on_cpu else {}
-        )
+        # At the length of a clause, plain matrix products beat the CPU's fused attention.
+        options = {"attn_implementation": "eager"} if on_cpu else {}
         self.tokenizer, model = load(folder, task, self.hardware.dtype, **options)
         self.model = model.to(self.hardware.device).requires_grad_(False)
         self.tokenizer.backend_tokenizer.no_padding()

@@ -9,6 +9,8 @@ import numpy as np
 from causal_tasks.errors import InputError
 
 LEXICON = "lexicon"
+# Raised when the same model and prompt would round differently, so that cached tones never mix.
+VERSION = 2
 PROMPT = "Review: {}\nnegative or positive?"
 
 

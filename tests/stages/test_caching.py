@@ -3,7 +3,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from causal_tasks.stages.encode import encoded_counts
+from causal_tasks.stages.encode import encoded_counts, load_vectors
 from causal_tasks.stages.estimate import headline
 from causal_tasks.stages.job import Output
 from causal_tasks.stages.label import chosen_pack
@@ -36,7 +36,7 @@ def test_numbers_depend_on_neither_row_order_nor_earlier_nights(frozen, by_revie
 
 def test_a_deleted_cache_is_filled_again(frozen, by_review):
     job = frozen(by_review.reviews)
-    encoded_counts(job)
+    load_vectors(job)
     shutil.rmtree(job.store.path("cache"))
     assert headline(job, "administration").to_dict()["status"] == "ok"
 

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causal_tasks import estimate_effect
 from causal_tasks.cohorts import blocks
 from causal_tasks.cohorts.cohort import Cohort
+from causal_tasks.cohorts.evidence import bags_of
 from causal_tasks.stages import cache, together
 from causal_tasks.stages.cohort import cohort, load_cohort
 from causal_tasks.stages.estimate import headline
@@ -62,7 +64,7 @@ def test_every_fold_of_every_block_can_learn_from_a_rare_arm(monkeypatch, treate
     units["treatment"] = np.isin(units.index, 3 * random.choice(1_000, treated, replace=False))
     masks = blocks.blocks_of(Cohort(units, units, units, pd.DataFrame({"position": units.index})), "frozen")
     assert (np.sum(masks, axis=0) == 1).all()
-    assert len(masks) == 10 or treated == 12
+    assert len(masks) == {12: 1, 60: 3, 500: 10}[treated]
     for mask in masks:
         assert set(cluster[mask]).isdisjoint(cluster[~mask])
         assert units[mask].groupby("treatment")["fold"].nunique().min() >= 2
@@ -92,10 +94,10 @@ def shards(tmp_path, monkeypatch):
 def test_a_view_of_the_cache_acts_as_the_array_would(shards):
     own, values = shards
     keys = np.random.default_rng(1).permutation(4_000)[:3_000]
-    view, weights = own.read(keys.astype(np.uint64)), np.ones((8, 2), np.float32)
+    view, weights = own.read(keys.astype(np.uint64)), np.linspace(-1, 1, 16, dtype="f4").reshape(8, 2)
     assert (view[np.array([5, 2_999, 5])] == values[keys[[5, 2_999, 5]]]).all()
     assert view[np.empty(0, int)].shape == (0, 8)
-    assert view @ weights == pytest.approx(values[keys] @ weights, abs=1e-4)
+    assert (view @ weights == (values[keys] @ weights.astype(float)).astype("f4")).all()
 
 
 def test_a_view_follows_rows_that_a_prune_moves(shards):
@@ -105,3 +107,22 @@ def test_a_view_follows_rows_that_a_prune_moves(shards):
     files = {each.key: each for each in own.store.entries("cache")}
     assert own.keep(keys, files, before=np.inf, dry_run=False)[0] == 3_600
     assert (view[:] == values[keys]).all()
+
+
+def test_blocks_adjust_for_a_level_that_each_holds_too_little_of(monkeypatch, tmp_path):
+    random = np.random.default_rng(0)
+    city = np.arange(3_000) % 150
+    shift = random.choice([-1.5, 1.5], 150)[city]
+    frame = pd.DataFrame({"city": city.astype(str) + "th", "text": "Nothing to add"})
+    frame["t"] = random.random(3_000) < np.where(shift > 0, 0.7, 0.3)
+    frame["y"] = 0.5 * frame["t"] + shift + random.normal(0, 0.5, 3_000)
+    monkeypatch.setattr(blocks, "BLOCK_CLAUSES", 300)
+    effect = estimate_effect(frame, "t", "y", text="text", covariates="city", model="words", home=tmp_path)
+    assert effect.naive > 1.5
+    assert effect.estimate == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_unit_with_more_clauses_than_half_precision_counts_keeps_its_mean():
+    members = pd.DataFrame({"position": np.repeat([0, 1], [70_000, 1]), "row": 0, "review": 0, "sentence": 0})
+    bags = bags_of(members, 2, pd.DataFrame({"text": ["fine"]}), np.zeros(1), np.full((1, 4), 0.5, "f2"))
+    assert bags.mean_vectors == pytest.approx(0.5, abs=0.002)

@@ -51,3 +51,8 @@ def test_a_real_judge_tells_praise_from_complaint_through_negation(model):
         "They never let us down",
     ]
     assert np.sign(Judge(locate(model)[0])(texts)[:, 0]).tolist() == [1, -1, -1, 1]
+
+
+def test_a_vector_does_not_depend_on_its_batch(tiny_encoder):
+    encoder, texts = Encoder(Path(tiny_encoder)), [f"The roof leaks on day {day}" for day in range(70)]
+    assert (encoder(texts) == np.concatenate([encoder([text]) for text in texts])).all()
