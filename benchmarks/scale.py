@@ -50,7 +50,7 @@ def night(through: str, study: Path, home: Path) -> tuple[float, float, dict[str
     """Seconds, the peak in GB, and seconds by stage."""
     if through == "stages":
         runs = {stage: spawned("-m", "causal_tasks", stage, study, "--home", home)[1:] for stage in STAGES}
-        seconds = {stage: each[0] for stage, each in runs.items()}
+        seconds = {f"{stage} ({peak:.1f} GB)": each for stage, (each, peak) in runs.items()}
         return sum(seconds.values()), max(each[1] for each in runs.values()), seconds
     commands: dict[str, list[str | Path]] = {
         "command": ["-m", "causal_tasks", "run", study, "--home", home],
