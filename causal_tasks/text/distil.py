@@ -11,9 +11,9 @@ from sklearn.linear_model import Ridge
 
 from causal_tasks.text.vectors import Vectors
 
-# Distinct clauses, and how many of them are judged. A small study's sampling error dwarfs what the student
-# gets wrong, and in a large one the student has learned all it can.
-BUDGET = {8_000: 2_000, 24_000: 6_000, 300_000: 6_000, 600_000: 12_000}
+# Distinct clauses, and how many of them are judged. With fewer than the least, effects shrink measurably, and
+# at the most the student has learned nearly all that it can.
+BUDGET = {12_000: 3_000, 24_000: 6_000, 300_000: 6_000, 600_000: 12_000}
 FIRST_SAMPLE = 2_000
 FIRST_SHARE = 0.4
 # A clause's chance of being judged falls by a factor of e for each eighth of the way from doubt to certainty.
