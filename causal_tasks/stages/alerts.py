@@ -14,7 +14,7 @@ from causal_tasks.stages.label import settings_digest
 from causal_tasks.stages.refit import watched_job
 from causal_tasks.stages.report import analysis_of, report
 from causal_tasks.stages.snapshots import study_key
-from causal_tasks.stages.split import split
+from causal_tasks.stages.split import load_split_reviews
 from causal_tasks.stages.train import train
 from causal_tasks.store import document
 
@@ -43,7 +43,7 @@ def alerts(job: Job) -> list[Alert]:
 
 def _tonight(job: Job, last: dict[str, Any]) -> dict[str, Any]:
     """`ends` are each night's latest review date, and `starts` where an aspect's last alert left off."""
-    effects, dates = analysis_of(report(job)).effects, split(job).table("reviews.parquet")["date"]
+    effects, dates = analysis_of(report(job)).effects, load_split_reviews(job)["date"]
     ends, starts, verdicts = last.get("ends", []), dict(last.get("starts", {})), {}
     end = [dates.max().isoformat()] if dates.count() else []
     cuts = sorted({np.datetime64(ends[-min(reach, len(ends))]) for reach in REACHES if ends})

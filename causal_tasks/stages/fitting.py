@@ -45,17 +45,12 @@ def fit_cohort(
 ) -> Fit:
     """A block at a time. The first chooses alpha for the rest."""
     masks, fits = blocks_of(cohort, study.model), list[Fit]()
+    vectors = vectors if study.model != "words" else None
     if len(masks) > 1:
         cohort = replace(cohort, covariates=with_levels_scored(Sample(cohort.units, cohort.covariates)))
     for mask in masks:
         own = study.model_copy(update={"alpha": fits[0].summary["alpha"]}) if fits else study
-        fits.append(
-            fit_study(
-                own,
-                sample_of(cohort.among(mask), texts, tone, vectors if study.model != "words" else None),
-                keep,
-            )
-        )
+        fits.append(fit_study(own, sample_of(cohort.among(mask), texts, tone, vectors), keep))
     return joined(fits, masks)
 
 

@@ -78,7 +78,7 @@ def refit(job: Job, aspect: str) -> Artifact:
     """Its summary maps names to comparisons. Those that do not depend on the aspect are made once."""
     units, index, study = cohort(job, aspect), aspect_index(job, aspect), for_refits(study_for(job, aspect))
     design, seed, polar = study.design, study.seed, aspects_of(job)[index].contrast == "polarity"
-    data, again = partial(load_labelled, job), partial(refitted, job)
+    data = partial(load_labelled, job)
 
     def shared(name: str, plant: Callable[[Labelled, str, int], Labelled]) -> dict[str, Any]:
         most = min(study.subsample or BASELINE_UNITS, BASELINE_UNITS)
@@ -87,7 +87,9 @@ def refit(job: Job, aspect: str) -> Artifact:
         return job.stored(
             "baseline",
             inputs,
-            lambda: Output(asdict(comparison(name, again(plant(data(), design, seed), -1, small, SHOWN)))),
+            lambda: Output(
+                asdict(comparison(name, refitted(job, plant(data(), design, seed), -1, small, SHOWN)))
+            ),
         ).summary
 
     def compute() -> Output:
@@ -98,14 +100,18 @@ def refit(job: Job, aspect: str) -> Artifact:
             found["any_remark"] = shared("any_remark", placebos.random_remarks)
         own: dict[str, Effect] = {}
         if design == "review" and not polar and study.trim:
-            own["length_rule"] = again(data(), index, study.model_copy(update={"trim": False}), JUDGED)
+            own["length_rule"] = refitted(
+                job, data(), index, study.model_copy(update={"trim": False}), JUDGED
+            )
         if design != "review":
-            own["same_ratings"] = again(placebos.same_ratings(data(), index, seed), index, study, JUDGED)
+            own["same_ratings"] = refitted(
+                job, placebos.same_ratings(data(), index, seed), index, study, JUDGED
+            )
         if design != "review" and split(job).summary["dated"]:
             history = study.model_copy(update={"design": "history"})
             if design == "entity":
-                own["history"] = again(data(), index, history, SHOWN)
-            own["other_reviews"] = again(data(), index, history, SHOWN, others_only=True)
+                own["history"] = refitted(job, data(), index, history, SHOWN)
+            own["other_reviews"] = refitted(job, data(), index, history, SHOWN, others_only=True)
         return Output(
             {"comparisons": found | {name: asdict(comparison(name, each)) for name, each in own.items()}}
         )
