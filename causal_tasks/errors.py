@@ -12,6 +12,10 @@ class GateFailed(InputError):
     """A snapshot did not pass the quality gate."""
 
 
+class Damaged(InputError):
+    """A file in the home is not what was written there. The message names the file and the remedy."""
+
+
 class NotEstimable(Exception):
     """One aspect cannot be estimated. The message becomes its reason, and the others carry on."""
 

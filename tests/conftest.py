@@ -2,8 +2,10 @@ import json
 import os
 import re
 import secrets
+import tarfile
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 os.environ.update(
     AWS_ACCESS_KEY_ID="testing", AWS_SECRET_ACCESS_KEY="testing", AWS_EC2_METADATA_DISABLED="true"
@@ -113,6 +115,15 @@ def whystars(capsys, tmp_path, monkeypatch):
         return Finished(code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def released_project(whystars, tmp_path, monkeypatch):
+    """The working directory, holding a study and a home that the release made in another folder."""
+    with tarfile.open(Path(__file__).parent / "released" / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path / "project")
+    return tmp_path / "project"
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,51 @@
+"""A home that the release made, unpacked somewhere else, opens whole and carries on."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from causal_tasks.stages.publish import published
+from causal_tasks.stages.snapshots import list_snapshots, load_reviews
+from causal_tasks.store import open_store
+from causal_tasks.study import load_study
+
+
+def held_by_snapshot():
+    store, study = open_store(), load_study("study.yaml")
+    return [load_reviews(store, study, snapshot) for snapshot in list_snapshots(store, study)]
+
+
+def assert_holds(reviews, rows):
+    """The reviews are the first `rows` of the project's all.csv, each once."""
+    columns = ["entity", "date", "rating", "text"]
+    found, wanted = (
+        sorted(frame[columns].assign(text=frame["text"].str[:25]).itertuples(index=False))
+        for frame in (reviews, pd.read_csv("all.csv", parse_dates=["date"], dtype={"entity": str})[:rows])
+    )
+    assert found == wanted
+
+
+def test_every_snapshot_and_the_published_result_open(released_project):
+    first, second = held_by_snapshot()
+    assert_holds(first, 160)
+    assert_holds(second, 420)
+    expected = json.loads(Path("expected.json").read_text())
+    result = published(open_store(), load_study("study.yaml"))
+    assert (result.snapshot, result.effects[0].estimate) == (expected["snapshot"], expected["estimate"])
+
+
+@pytest.mark.parametrize(("start", "stop"), [(120, 420), (250, 500), (420, 500), (0, 500)])
+def test_the_next_night_loses_and_doubles_no_review(released_project, whystars, start, stop):
+    pd.read_csv("all.csv")[start:stop].to_csv("export.csv", index=False)
+    assert whystars("ingest", "study.yaml").code == 0
+    assert whystars("validate", "study.yaml").code == 0
+    assert_holds(held_by_snapshot()[-1], stop)
+
+
+def test_the_next_result_continues_the_trend(released_project, whystars):
+    pd.read_csv("all.csv")[400:].to_csv("export.csv", index=False)
+    result = whystars("run", "study.yaml", "--json").json
+    assert result["reviews"]["total"] == 500
+    assert "000002" in [point["snapshot"] for point in result["trend"]["bullying"]]
