@@ -4,6 +4,7 @@ from pathlib import Path
 
 from causal_tasks.errors import InputError
 from causal_tasks.store.base import Entry, Store, StoreUnavailable, document
+from causal_tasks.store.damage import Lost, checksum, file_checksum
 from causal_tasks.store.folder import FolderStore
 from causal_tasks.store.s3 import fetch, matching, open_bucket
 
@@ -11,10 +12,13 @@ __all__ = [
     "DEFAULT_HOME",
     "Entry",
     "FolderStore",
+    "Lost",
     "Store",
     "StoreUnavailable",
+    "checksum",
     "document",
     "fetch",
+    "file_checksum",
     "matching",
     "open_store",
 ]

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from causal_tasks.errors import InputError
+from causal_tasks.errors import Damaged, InputError
+from causal_tasks.store.damage import checksum, complaint
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class StoreUnavailable(InputError, ConnectionError):
@@ -74,17 +75,37 @@ class Store(ABC):
         """Every key below the folder `prefix`, sorted."""
         return [entry.key for entry in self.entries(prefix)]
 
-    def read_json(self, key: str) -> dict[str, Any]:
-        """A document written by `document`, without its format version."""
-        found: dict[str, Any] = json.loads(self.read(key))
-        if (version := found.pop("format")) > FORMAT_VERSION:
+    def complaint(self, key: str, remedy: str | None = None, missing: bool = False) -> str:
+        """What to tell the owner of a damaged file. Each kind of file has a remedy by default."""
+        return complaint(self.url(key), key, remedy, missing)
+
+    def read_json(self, key: str, remedy: str | None = None) -> dict[str, Any]:
+        """The fields that `document` was given. Raises Damaged if the file holds anything else."""
+        content = self.read(key)
+        try:
+            found = json.loads(content)
+        except ValueError:
+            found = None
+        if not isinstance(found, dict) or not isinstance(version := found.get("format"), int):
+            raise Damaged(self.complaint(key, remedy))
+        if version > FORMAT_VERSION:
             raise InputError(
                 f"{self.url(key)} has format {version}, and this whystars reads up to {FORMAT_VERSION}. "
                 "Upgrade whystars."
             )
+        written = found.pop("checksum", None)
+        # Format 1 has no checksums.
+        if (written or version != 1) and written != _checksum(found):
+            raise Damaged(self.complaint(key, remedy))
+        del found["format"]
         return found
 
 
 def document(fields: dict[str, Any]) -> bytes:
-    """A stored JSON document, which always carries the format's version."""
-    return json.dumps({"format": FORMAT_VERSION, **fields}, indent=1, allow_nan=False).encode()
+    """A stored JSON document. It carries `format` and `checksum`, so no field may have those names."""
+    fields = {"format": FORMAT_VERSION, **fields}
+    return json.dumps(fields | {"checksum": _checksum(fields)}, indent=1, allow_nan=False).encode()
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    return checksum(json.dumps(fields).encode())

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from causal_tasks.errors import InputError
+from causal_tasks.errors import Damaged, InputError
 from causal_tasks.store import document, open_store
 
 
@@ -60,6 +60,32 @@ def test_a_later_format_is_refused(store):
     store.write("new.json", document({"format": 99}))
     with pytest.raises(InputError, match="Upgrade"):
         store.read_json("new.json")
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: content[:20].ljust(len(content), b"\0"),
+        lambda content: b"\xff" + content,
+        lambda content: content.replace(b"1.27", b"1.67"),
+        lambda content: content.replace(b"checksum", b"checksun"),
+        lambda content: b"{}",
+        lambda content: b"[]",
+    ],
+)
+def test_a_damaged_document_is_named_with_the_remedy_for_its_kind(store, spoil):
+    store.write(key := "studies/inn/pins/pack.json", spoil(document({"estimate": 1.27})))
+    with pytest.raises(Damaged, match="or delete it") as caught:
+        store.read_json(key)
+    assert store.url(key) in str(caught.value)
+
+
+def test_documents_of_both_formats_give_back_their_fields(store):
+    store.write("old.json", b'{"format": 1, "a": {"1": [0.1, "\\u00e9"]}}')
+    store.write("new.json", document({"a": {1: (0.1, "é")}}))
+    assert store.read_json("old.json") == store.read_json("new.json") == {"a": {"1": [0.1, "é"]}}
 
 
 def test_the_author_key_is_its_owners_alone_on_disk(store):
