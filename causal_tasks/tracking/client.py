@@ -7,22 +7,27 @@ import secrets
 import sqlite3
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
 from causal_tasks.errors import InputError
-from causal_tasks.store import FolderStore
+from causal_tasks.store import DEFAULT_HOME, FolderStore, open_store
+from causal_tasks.tracking.moves import follow_in_own_database, follow_in_shared_store, former_places
 from causal_tasks.tracking.names import experiment_name
+from causal_tasks.tracking.places import ARTIFACTS, DATABASE, is_served, sqlite_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-DATABASE = "mlflow.db"
+_REMEDY = (
+    "The results are saved. Check that MLflow can open it, then run this again. "
+    "Any later publish logs what was missed."
+)
 # MLflow reads these when it is imported. Left alone, it prints links on standard output, waits four
 # minutes for a server that is down, and copies a uv project in the working directory into each model.
 MLFLOW_DEFAULTS = {
@@ -52,37 +57,63 @@ def page_of(study: str, run_id: str, folder: Path) -> str | None:
         return run_url(run_id, experiment_for(client, study, folder))
 
 
+def follow_move(folder: Path) -> None:
+    """Have the store in `folder` point into it, if the home was moved or copied. It never imports MLflow.
+
+    A store that cannot be read or written is left for `connected` to report, so it stops no other work.
+    """
+    with suppress(TrackingUnavailable, sqlite3.Error):
+        if former_places(folder):
+            with _in_turn(folder, f"open {folder / DATABASE}", ""):
+                follow_in_own_database(folder)
+
+
+def tracking_uri(home: str | Path = DEFAULT_HOME) -> str:
+    """The address to give `mlflow.set_tracking_uri` for the runs and models of a home, wherever it is now."""
+    folder = open_store(home).local("mlflow")
+    if not (os.environ.get("MLFLOW_TRACKING_URI") or (folder / DATABASE).exists()):
+        raise InputError(f"Nothing is logged in {folder}. Give the home of a study that has been run.")
+    with connected(folder, "open", remedy="Check that MLflow can open it.") as client:
+        return str(client.tracking_uri)
+
+
 @contextmanager
-def connected(folder: Path, doing: str) -> Iterator[MlflowClient]:
-    """Processes that share `folder` take turns."""
+def connected(folder: Path, doing: str, own: bool = False, remedy: str = _REMEDY) -> Iterator[MlflowClient]:
+    """With `own`, the store is the one in `folder`, whatever MLFLOW_TRACKING_URI says."""
     for name, value in MLFLOW_DEFAULTS.items():
         os.environ.setdefault(name, value)
     from mlflow import MlflowClient, MlflowException
+
+    given = None if own else os.environ.get("MLFLOW_TRACKING_URI")
+    place = "the store that MLFLOW_TRACKING_URI names" if given else folder / DATABASE
+    if given:
+        follow_move(folder)  # It may name that very store.
+    with _in_turn(folder, f"{doing} {place}", remedy, MlflowException):
+        client = MlflowClient(given or _local_database(folder))
+        if given:
+            follow_in_shared_store(client, folder)
+        yield client
+
+
+@contextmanager
+def _in_turn(folder: Path, doing: str, remedy: str, *failures: type[Exception]) -> Iterator[None]:
+    """Processes that share `folder` take turns."""
     from sqlalchemy.exc import SQLAlchemyError
 
-    given = os.environ.get("MLFLOW_TRACKING_URI")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".mlflow.lock"):
-            yield MlflowClient(given or _local_database(folder))
-    except (MlflowException, SQLAlchemyError, OSError) as error:
+            yield
+    except (*failures, SQLAlchemyError, sqlite3.Error, OSError) as error:
         # The library's own message can quote a password in the address.
         cause = getattr(error, "error_code", None) or getattr(error, "strerror", None) or type(error).__name__
-        place = "the store that MLFLOW_TRACKING_URI names" if given else folder / DATABASE
-        raise TrackingUnavailable(
-            f"MLflow could not {doing} {place} ({cause}). The results are saved. "
-            "Check that MLflow can open it, then run this again. Any later publish logs what was missed."
-        ) from None
-
-
-def sqlite_uri(path: Path) -> str:
-    """SQLAlchemy decodes the path, and would otherwise take a `?` in it for the start of options."""
-    return f"sqlite:///{quote(str(path))}"
+        raise TrackingUnavailable(f"MLflow could not {doing} ({cause}). {remedy}") from None
 
 
 def _local_database(folder: Path) -> str:
     if not (files := FolderStore(folder)).exists(DATABASE):
         files.create(DATABASE, _empty_database())
+    follow_in_own_database(folder)
     return sqlite_uri(folder / DATABASE)
 
 
@@ -104,10 +135,10 @@ def experiment_for(client: MlflowClient, study: str, folder: Path) -> str:
 
     name = experiment_name(study)
     if (experiment := client.get_experiment_by_name(name)) is None:
-        # A server places artifacts itself. With a bare database they would land in the working directory.
-        served = client.tracking_uri.startswith(("http", "databricks"))
+        # Left to a bare database, artifacts would land in the working directory.
+        location = None if is_served(client) else (folder / ARTIFACTS).as_uri()
         try:
-            return str(client.create_experiment(name, None if served else (folder / "artifacts").as_uri()))
+            return str(client.create_experiment(name, location))
         except MlflowException:
             # Another machine may have just made it.
             if (experiment := client.get_experiment_by_name(name)) is None:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from causal_tasks.tracking.client import DATABASE, connected, sqlite_uri
+from causal_tasks.tracking.client import connected
 from causal_tasks.tracking.models import versions_of
 from causal_tasks.tracking.names import PARENT_TAG, REPORT_TAG, SNAPSHOT_TAG, experiment_name
+from causal_tasks.tracking.places import ARTIFACTS, DATABASE
+from causal_tasks.tracking.search import all_runs
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
 
 def delete_runs(study: str, snapshots: set[str], home: str, folder: Path, dry_run: bool = False) -> int:
@@ -26,22 +30,8 @@ def delete_runs(study: str, snapshots: set[str], home: str, folder: Path, dry_ru
     if not snapshots or not (shared or (folder / DATABASE).exists()):
         return 0
     with connected(folder, "delete old runs from") as client:
-        from mlflow.entities import ViewType
-
-        if (experiment := client.get_experiment_by_name(experiment_name(study))) is None:
-            return 0
-        view, token, doomed = ViewType.ACTIVE_ONLY if shared else ViewType.ALL, None, []
-        while True:
-            page = client.search_runs([experiment.experiment_id], run_view_type=view, page_token=token)
-            doomed += [
-                run
-                for run in page
-                if run.data.tags.get(SNAPSHOT_TAG) in snapshots
-                and (not shared or run.data.tags.get(REPORT_TAG, "").startswith(f"{home.rstrip('/')}/"))
-            ]
-            if not (token := page.token):
-                break
-        doomed = _unaliased(client, doomed)
+        runs = runs_of(client, study, snapshots, hidden=not shared)
+        doomed = _unaliased(client, [run for run in runs if not shared or reported_under(run, home)])
         if doomed and not dry_run:
             for run in doomed:
                 for version in versions_of(client, run.info.run_id):
@@ -49,8 +39,24 @@ def delete_runs(study: str, snapshots: set[str], home: str, folder: Path, dry_ru
                 if run.info.lifecycle_stage == "active":
                     client.delete_run(run.info.run_id)
             if not shared:
-                _purge([run.info.run_id for run in doomed], folder)
+                _purge(client, [run.info.run_id for run in doomed], folder)
     return len(doomed)
+
+
+def runs_of(client: MlflowClient, study: str, snapshots: Collection[str], hidden: bool) -> list[Run]:
+    if (experiment := client.get_experiment_by_name(experiment_name(study))) is None:
+        return []
+    runs = all_runs(client, experiment.experiment_id, hidden)
+    return [run for run in runs if run.data.tags.get(SNAPSHOT_TAG) in snapshots]
+
+
+def reported_under(run: Run, home: str) -> bool:
+    return bool(run.data.tags.get(REPORT_TAG, "").startswith(f"{home.rstrip('/')}/"))
+
+
+def database_of(client: MlflowClient) -> SqlAlchemyStore:
+    """What lies under a client that is not served, for the deletions that MLflow's API lacks."""
+    return cast("SqlAlchemyStore", client._tracking_client.store)
 
 
 def _unaliased(client: MlflowClient, runs: list[Run]) -> list[Run]:
@@ -63,11 +69,9 @@ def _unaliased(client: MlflowClient, runs: list[Run]) -> list[Run]:
     return [run for run in runs if run.info.run_id not in kept]
 
 
-def _purge(runs: list[str], folder: Path) -> None:
+def _purge(client: MlflowClient, runs: list[str], folder: Path) -> None:
     """Free hidden runs' files and rows. `mlflow gc` would also purge whatever the user has hidden."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    database = SqlAlchemyStore(sqlite_uri(folder / DATABASE), (folder / "artifacts").as_uri())
+    database = database_of(client)
     for run in runs:
-        shutil.rmtree(folder / "artifacts" / run, ignore_errors=True)
+        shutil.rmtree(folder / ARTIFACTS / run, ignore_errors=True)
         database._hard_delete_run(run)

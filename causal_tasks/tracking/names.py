@@ -11,7 +11,12 @@ REPORT_TAG = "whystars.report"
 TRIAL_TAG = "whystars.trial"
 ASPECT_TAG = "whystars.aspect"
 DECISION_TAG = "whystars.champion"
+ERASED_TAG = "whystars.erased"
+NOTE_TAG = "mlflow.note.content"
 PARENT_TAG = "mlflow.parentRunId"
+# The only metrics whose names come from reviews, and not from the study.
+WORDED_METRICS = PROPOSALS, NARRATIVES = "proposals/", "narratives/"
+DIGEST_LENGTH = 32
 MAX_PARAMETER_LENGTH = 6000
 MAX_NAME_LENGTH = 100
 
@@ -41,4 +46,4 @@ def as_text(value: Any) -> str:
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]

@@ -81,7 +81,7 @@ class _Log:
     def parent(self) -> Run:
         analysis = self.analysis
         name = f"{analysis.snapshot} {analysis.design} {analysis.model}"
-        tags = {"mlflow.note.content": analysis.question}
+        tags = {names.NOTE_TAG: analysis.question}
         return self._run(f"{analysis.snapshot}\n{analysis.key}", name, tags)
 
     def child(self, parent: Run, effect: Effect) -> Run:
@@ -89,7 +89,7 @@ class _Log:
             names.PARENT_TAG: parent.info.run_id,
             names.ASPECT_TAG: effect.aspect,
             "whystars.verdict": effect.verdict.level if effect.verdict else effect.status,
-            "mlflow.note.content": effect.verdict.sentence if effect.verdict else effect.reason or "",
+            names.NOTE_TAG: effect.verdict.sentence if effect.verdict else effect.reason or "",
         }
         name = f"{effect.aspect} {self.analysis.model} {self.analysis.snapshot}"
         return self._run(f"{parent.info.run_id}\n{effect.aspect}", name, tags)
@@ -117,9 +117,9 @@ class _Log:
         for effect in self.analysis.effects:
             points += [(f"{safe_name(effect.aspect)}/{name}", getattr(effect, name), 0) for name in HEADLINE]
         for each in self.analysis.topics.proposals if self.analysis.topics else ():
-            points.append((f"proposals/{safe_name(each.name)}/coverage", each.coverage, 0))
+            points.append((f"{names.PROPOSALS}{safe_name(each.name)}/coverage", each.coverage, 0))
         for story in self.analysis.narratives.stories if self.analysis.narratives else ():
-            points.append((f"narratives/{safe_name(story.sentence)}/reviews", story.reviews, 0))
+            points.append((f"{names.NARRATIVES}{safe_name(story.sentence)}/reviews", story.reviews, 0))
         self._record(run, self.analysis.settings, points)
         with tempfile.TemporaryDirectory() as scratch:
             for name, path in files.items():
@@ -156,7 +156,7 @@ class _Log:
         if self.data:
             data = Dataset(
                 f"{analysis.study} {analysis.snapshot}",
-                self.data.digest[:32],
+                self.data.digest[: names.DIGEST_LENGTH],
                 "s3" if self.data.url.startswith("s3:") else "local",
                 json.dumps({"uri": self.data.url}),
                 profile=json.dumps({"num_rows": analysis.reviews.get("total"), **analysis.reviews}),

@@ -4,12 +4,11 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pandas as pd
 import pytest
-import requests
 
 from causal_tasks.errors import InputError
 from causal_tasks.stages.compare import compare
@@ -21,6 +20,7 @@ from causal_tasks.stages.run import run
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 from causal_tasks.tracking import TrackingUnavailable, sqlite_uri
+from tests.tracking.server import mlflow_server
 
 ASPECT = {"name": "teaching", "keywords": ["teacher", "teaching", "lesson"]}
 NAME = "whystars_school_review_teaching"
@@ -172,28 +172,9 @@ def test_compare_shows_results_in_the_order_asked_and_what_differs(store, night,
 
 
 @pytest.fixture
-def server(tmp_path, monkeypatch):
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        port = reserved.getsockname()[1]
-    command = [sys.executable, "-m", "mlflow", "server", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
-    command += [
-        f"--backend-store-uri={sqlite_uri(tmp_path / 'db')}",
-        f"--artifacts-destination={tmp_path}/files",
-    ]
-    env = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with subprocess.Popen(command, cwd=tmp_path, env=env, start_new_session=True) as process:
-        try:
-            address = f"http://127.0.0.1:{port}"
-            for _ in range(240):
-                with suppress(requests.ConnectionError):
-                    if process.poll() is not None or requests.get(f"{address}/health", timeout=30).ok:
-                        break
-                time.sleep(0.5)
-            monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
-            yield address
-        finally:
-            os.killpg(process.pid, 15)
+def server(tmp_path):
+    with mlflow_server(tmp_path) as address:
+        yield address
 
 
 @pytest.mark.slow
