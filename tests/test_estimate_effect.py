@@ -135,3 +135,14 @@ def test_the_papers_rule_raises_alpha_only_when_the_treatment_is_hard_to_predict
         assert [fit.alpha for fit in effect.alphas] == tried
         assert effect.alphas[-1].chosen
         assert effect.estimate == effect.estimators["aipw_calibrated"].estimate
+
+
+def test_contact_details_are_masked_before_the_text_is_read(with_text, monkeypatch, tmp_path):
+    from causal_tasks.stages import effect
+
+    read, seen = effect.read_texts, []
+    monkeypatch.setattr(effect, "read_texts", lambda *given: seen.extend(given[2]["text"]) or read(*given))
+    frame = with_text.assign(text=with_text["text"] + " Mail ann@example.com")
+    estimate_effect(frame, "t", "y", text="text", model="words", home=tmp_path)
+    assert "Mail [email]" in seen
+    assert frame["text"].str.contains("@").all()

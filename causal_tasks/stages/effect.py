@@ -8,6 +8,7 @@ from causal_tasks.cohorts.cohort import Cohort
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
 from causal_tasks.effects.results import Effect
 from causal_tasks.effects.verdict import with_verdicts
+from causal_tasks.ingest.columns import find_column
 from causal_tasks.models.fit import Fit
 from causal_tasks.stages.fitting import effect_of
 from causal_tasks.stages.opinions import opinions_of, with_opinions
@@ -15,9 +16,14 @@ from causal_tasks.stages.pretrained import read_texts
 from causal_tasks.stages.whom import heterogeneity_of
 from causal_tasks.store import Store
 from causal_tasks.study import Study
+from causal_tasks.text.contacts import mask_contacts
 
 
 def table_effect(frame: pd.DataFrame, roles: Roles, study: Study, store: Store) -> Effect:
+    if roles.text:
+        frame = frame.copy(deep=False)
+        column = find_column(frame, roles.text)
+        frame[column] = mask_contacts(frame[column])
     draft, corpus = draft_from_table(frame, roles)
     tone, vectors = read_texts(store, study, corpus.texts)
 
