@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import xxhash
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from causal_tasks.errors import InputError
 from causal_tasks.stages.registry import run_stage
@@ -16,7 +16,7 @@ from causal_tasks.study import Study
 
 
 class Order(BaseModel, frozen=True):
-    """All that a stage needs beside the store."""
+    """All that a stage after `ingest` needs beside the store."""
 
     stage: str
     study: Study
@@ -25,6 +25,12 @@ class Order(BaseModel, frozen=True):
     part: str | None = None
     accept: bool = False
     trial: bool = False
+
+    @field_validator("study")
+    @classmethod
+    def _without_sources(cls, study: Study) -> Study:
+        """An order is kept in the store and in Airflow's database, and an address may hold a token."""
+        return study.model_copy(update={"sources": ()})
 
     def run(self, store: Store) -> dict[str, Any]:
         return run_stage(self.stage, self.study, store, **self.model_dump(exclude={"stage", "study"}))
