@@ -6,18 +6,23 @@ from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from causal_tasks.study.addresses import alias
 from causal_tasks.study.section import Names, Section
-from causal_tasks.study.sources import Scale, Source
+from causal_tasks.study.sources import Mode, Scale, Source
 
 KINDS = ("pages", "sitemap", "api")
 _CREDENTIAL = re.compile(r"api[_-]?key|(access|auth|api)[_-]?token|(client[_-]?)?secret|password", re.I)
 
 
 def _web_address(url: str) -> str:
-    parts = urlsplit(url := url.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+    try:
+        parts = urlsplit(url := url.strip())
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # Its message quotes the address.
+        valid = False
+    if not valid:
         raise ValueError("this is not a web address. Start it with https:// or http://")
     if "@" in parts.netloc or any(_CREDENTIAL.fullmatch(name) for name, _ in parse_qsl(parts.query)):
         raise ValueError(
@@ -36,6 +41,7 @@ def _variable(name: str) -> str:
 Addresses = Annotated[
     tuple[Annotated[str, AfterValidator(_web_address)], ...],
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    Field(repr=False),
 ]
 Variables = dict[str, Annotated[str, AfterValidator(_variable)]]
 
@@ -67,9 +73,15 @@ class Paging(Section):
 
 
 class WebSource(Section):
-    """`name` is what the stored reviews belong to. It defaults to the first address, less its query."""
+    """`name` is what the stored reviews belong to. It defaults to an alias of the first address.
+
+    Any address may hold a token, so a source is never stored, and its addresses are never shown.
+    """
+
+    model_config = ConfigDict(hide_input_in_errors=True)
 
     name: str = ""
+    mode: Mode = "append"
     pages: Addresses = ()
     sitemap: Addresses = ()
     api: Addresses = ()
@@ -93,6 +105,22 @@ class WebSource(Section):
     def addresses(self) -> tuple[str, ...]:
         return self.pages + self.sitemap + self.api
 
+    @property
+    def former_name(self) -> str:
+        """The name that 0.1.0 stored for this source. It may hold a token: compare it, and never keep it."""
+        return self._first_address if self.name == alias(f"//{self._first_address}") else self.name
+
+    @property
+    def former_settings(self) -> str:
+        """The JSON under whose hash 0.1.0 stored this source's crawl state. It too may hold a token."""
+        return self.model_copy(update={"name": self.former_name}).model_dump_json(exclude={"mode"})
+
+    @property
+    def _first_address(self) -> str:
+        first = urlsplit(self.addresses[0])
+        query = f"?{hashlib.sha256(first.query.encode()).hexdigest()[:8]}" if first.query else ""
+        return first.netloc + first.path + query
+
     @model_validator(mode="after")
     def _can_be_read(self) -> Self:
         if sum(bool(getattr(self, kind)) for kind in KINDS) != 1:
@@ -104,14 +132,14 @@ class WebSource(Section):
         if self.paging and self.paging.by == "cursor" and not select.next:
             raise ValueError("paging by cursor needs `select: {next: ...}`, to say where the cursor is")
         if not self.name:
-            first = urlsplit(self.addresses[0])
-            query = f"?{hashlib.sha256(first.query.encode()).hexdigest()[:8]}" if first.query else ""
-            object.__setattr__(self, "name", first.netloc + first.path + query)
+            object.__setattr__(self, "name", alias(f"//{self._first_address}"))
         return self
 
 
 def _by_kind(given: Any) -> Source | WebSource:
     """Chosen here, so that a mistake is reported against one kind of source and not against both."""
+    if isinstance(given, str):  # The usual message would quote it.
+        raise ValueError("say what this source is, with `file:`, `pages:`, `sitemap:` or `api:` before it")
     keys = given if isinstance(given, dict) else ()
     web = isinstance(given, WebSource) or any(get_close_matches(str(key), KINDS, cutoff=0.8) for key in keys)
     return WebSource.model_validate(given) if web else Source.model_validate(given)

@@ -1,7 +1,6 @@
 """Where a crawl may go, and who is shown its credentials."""
 
 import os
-import re
 from urllib.parse import unquote_plus, urlencode, urlsplit
 
 from causal_tasks.errors import InputError
@@ -20,13 +19,6 @@ def origin(url: str) -> str:
 def _host(url: str) -> str:
     """With its port, unless that is the usual one."""
     return origin(url).partition("://")[2]
-
-
-def shown(url: str) -> str:
-    """For messages. Of a query's values only short numbers are kept, as the rest could be tokens."""
-    parts = urlsplit(url)
-    query = re.sub(r"=(?!\d{1,7}(?:&|$))[^&]*", "=...", parts.query)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query, fragment="").geturl()[:300]
 
 
 class Access:

@@ -12,7 +12,6 @@ from scrapy.crawler import AsyncCrawlerProcess
 
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.fetch import Fetcher, scrapy_settings
-from causal_tasks.ingest.scrape.identity import Identities
 from causal_tasks.ingest.scrape.night import crawl_source
 from causal_tasks.study.web_sources import WebSource
 
@@ -28,9 +27,9 @@ def main() -> None:
         async def start(self) -> AsyncIterator[Any]:
             """Where a listing stops depends on its pages so far, so they are awaited and not scheduled."""
             try:
-                identities = Identities(bytes.fromhex(job["secret"]), job["state"])
+                secret = bytes.fromhex(job["secret"])
                 fetcher = Fetcher(source, self.crawler.engine.download_async)
-                results.append(await crawl_source(source, job["state"], job["fields"], fetcher, identities))
+                results.append(await crawl_source(source, job["state"], job["fields"], fetcher, secret))
             except Exception as error:
                 results.append({"error": _message(error), "passing": isinstance(error, ConnectionError)})
             return

@@ -1,6 +1,7 @@
 """The ways in which a crawl stops early."""
 
 from causal_tasks.errors import InputError
+from causal_tasks.study.addresses import shown
 
 
 class SiteUnavailable(InputError, ConnectionError):
@@ -17,3 +18,7 @@ class OutOfBounds(InputError):
 
 class Capped(Exception):
     """The crawl has used up its pages or its time. The argument is the setting's name."""
+
+
+def too_large(url: str, limit: int) -> InputError:
+    return InputError(f"{shown(url)} is over {limit:,} bytes, sent or unpacked. Ask the site to split it.")

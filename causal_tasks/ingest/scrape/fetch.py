@@ -15,17 +15,16 @@ from scrapy.exceptions import DownloadCancelledError, DownloadTimeoutError, Igno
 from scrapy.http import Response
 
 from causal_tasks.errors import InputError
-from causal_tasks.ingest.scrape.access import Access, origin, shown
-from causal_tasks.ingest.scrape.faults import Capped, Missing, OutOfBounds, SiteUnavailable
+from causal_tasks.ingest.scrape.access import Access, origin
+from causal_tasks.ingest.scrape.faults import Capped, Missing, OutOfBounds, SiteUnavailable, too_large
+from causal_tasks.ingest.scrape.robots import AGENT, read_robots
+from causal_tasks.study.addresses import shown
 from causal_tasks.study.web_sources import WebSource
 
-AGENT = "whystars"
 MAX_RESPONSE_BYTES = 10_000_000
-MAX_ROBOTS_BYTES = 512_000
 MAX_REDIRECTS = 10
 MAX_RETRY_AFTER_SECONDS = 600
 REDIRECTS = (301, 302, 303, 307, 308)
-TOO_LARGE = f"is over {MAX_RESPONSE_BYTES:,} bytes, sent or unpacked. Ask the site for smaller pages."
 
 
 def scrapy_settings(source: WebSource) -> dict[str, Any]:
@@ -46,7 +45,6 @@ def scrapy_settings(source: WebSource) -> dict[str, Any]:
         "LOG_ENABLED": False,
         "USER_AGENT": f"{AGENT}/{version(AGENT)} ({source.contact or 'review analysis'})",
         "DOWNLOAD_TIMEOUT": source.timeout_seconds,
-        "DOWNLOAD_MAXSIZE": MAX_RESPONSE_BYTES,
         "DOWNLOAD_VERIFY_CERTIFICATES": True,
         "RESPONSE_MAX_ACTIVE_SIZE": 0,
     }
@@ -74,11 +72,13 @@ class Fetcher:
         self._deadline = time.monotonic() + 60 * source.max_minutes
         self._parent = os.getppid()
 
-    async def get(self, url: str, validators: dict[str, str] | None = None) -> Response:
-        """A whole response with status 200, or 304 where `validators` still hold."""
+    async def get(
+        self, url: str, validators: dict[str, str] | None = None, limit: int = MAX_RESPONSE_BYTES
+    ) -> Response:
+        """A whole response with status 200, or 304 where `validators` still hold. `limit` is in bytes."""
         if self.pages >= self._source.max_pages:
             raise Capped("max_pages")
-        response = await self._follow(url, validators or {}, is_page=True)
+        response = await self._follow(url, validators or {}, limit, is_page=True)
         self.pages += 1
         if response.status == 200 or (response.status == 304 and validators):
             return response
@@ -87,17 +87,20 @@ class Fetcher:
             raise InputError(f"{fault} Check the credentials, and that the site allows scraping.")
         raise (Missing if response.status in (404, 410) else InputError)(f"{fault} Check the address.")
 
-    async def _follow(self, url: str, validators: dict[str, str], is_page: bool) -> Response:
+    async def _follow(self, url: str, validators: dict[str, str], limit: int, is_page: bool) -> Response:
+        """robots.txt is no page: it is asked for with no credentials, and followed to any host."""
         first = url
         for _ in range(MAX_REDIRECTS + 1):
-            if not self.access.allows(url):
+            if urlsplit(url).scheme not in ("http", "https"):
+                raise OutOfBounds(f"{shown(first)} leads off the web. Check the address.")
+            if is_page and not self.access.allows(url):
                 raise OutOfBounds(
                     f"{shown(first)} leads to {shown(origin(url))}, which the study does not name. "
                     "Add that host to the source's `hosts` if it is to be read."
                 )
             if is_page and not (await self._rules(url)).can_fetch(url, AGENT):
                 raise OutOfBounds(f"robots.txt forbids {shown(url)}. Ask the site for access, or an export.")
-            response = await self._persist(url, validators, is_page)
+            response = await self._persist(url, validators, limit, is_page)
             if response.status not in REDIRECTS or not header(response, "Location"):
                 return response.replace(url=url)
             url = self.access.unsigned(urljoin(url, header(response, "Location")))
@@ -106,24 +109,23 @@ class Fetcher:
     async def _rules(self, url: str) -> Protego:
         """As in RFC 9309, a missing robots.txt allows everything and a failing one allows nothing."""
         if (site := origin(url)) not in self._robots:
-            response = await self._follow(f"{site}/robots.txt", {}, is_page=False)
-            body = response.body[:MAX_ROBOTS_BYTES] if response.status == 200 else b""
-            self._robots[site] = Protego.parse(body.decode("utf-8-sig", "replace"))
+            response = await self._follow(f"{site}/robots.txt", {}, MAX_RESPONSE_BYTES, is_page=False)
+            self._robots[site] = read_robots(response.body if 200 <= response.status < 300 else b"")
         return self._robots[site]
 
-    async def _persist(self, url: str, validators: dict[str, str], is_page: bool) -> Response:
+    async def _persist(self, url: str, validators: dict[str, str], limit: int, is_page: bool) -> Response:
         address, credentials = self.access.signed(url) if is_page else (url, {})
         accept = "application/json" if self._source.api else "text/html,application/xhtml+xml"
         headers = {"Accept": f"{accept},*/*;q=0.8", **validators, **credentials}
         local = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+        meta = {"download_maxsize": limit} | ({"proxy": None} if local else {})
         await self._take_turn(url)
         for attempt in range(self._source.retries + 1):
             wait = max(0.5 * 2**attempt, self._interval(url))
             try:
-                request = Request(address, headers=headers, meta={"proxy": None} if local else {})
-                response = await self._download(request)
+                response = await self._download(Request(address, headers=headers, meta=meta))
             except (DownloadCancelledError, IgnoreRequest):
-                raise InputError(f"{shown(url)} {TOO_LARGE}") from None
+                raise too_large(url, limit) from None
             except DownloadTimeoutError:
                 fault = f"took over {self._source.timeout_seconds:g} seconds"
             except Exception as error:

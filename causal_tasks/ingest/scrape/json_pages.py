@@ -25,6 +25,10 @@ USUAL = {
     "date": "date || created_at || published_at",
     "author": "author.name || author || user.name || user",
 }
+SAYS_MORE = (
+    "[@, meta, paging, pagination, links, _links][]"
+    ".[has_more, hasMore, has_next, hasNext, next, next_page, next_cursor, nextPageToken][]"
+)
 
 
 def read_json(text: str, select: Select, fields: Sequence[str]) -> Page:
@@ -44,7 +48,8 @@ def read_json(text: str, select: Select, fields: Sequence[str]) -> Page:
     parts |= {name: select.fields.get(name, json.dumps(name)) for name in fields}
     reviews = [{name: cell(_search(path, each)) for name, path in parts.items()} for each in listed]
     stated = stated_count(cell(_search(paths["count"], body)))
-    return Page(reviews, stated, cell(_search(paths["next"], body) or None))
+    more = isinstance(body, dict) and not select.next and any(_search(SAYS_MORE, body))
+    return Page(reviews, stated, cell(_search(paths["next"], body) or None), more)
 
 
 def _search(path: str, value: Any) -> Any:

@@ -29,7 +29,10 @@ class Crawl:
 
 
 def crawl(source: WebSource, state: dict[str, Any] | None, secret: bytes, fields: tuple[str, ...]) -> Crawl:
-    """Fetch what is new since `state`. A broken crawl raises, so that it leaves nothing behind."""
+    """Fetch what is new since `state`, or under `replace` everything. A broken crawl raises.
+
+    `state` may come from other settings of the source: what they make stale is dropped here.
+    """
     # The child imports this module too, and starts faster without pandas.
     import pandas as pd
 

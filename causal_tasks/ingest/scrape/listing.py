@@ -11,12 +11,12 @@ from typing import Any
 import dateutil.parser
 
 from causal_tasks.errors import InputError
-from causal_tasks.ingest.scrape.access import shown
 from causal_tasks.ingest.scrape.faults import Capped, Missing, SiteUnavailable
 from causal_tasks.ingest.scrape.fetch import Fetcher, validators_of
-from causal_tasks.ingest.scrape.identity import Identities, digest
+from causal_tasks.ingest.scrape.identity import Identities, as_row, digest, entity_at, mark
 from causal_tasks.ingest.scrape.page import WHOLE_LISTING, Review
-from causal_tasks.ingest.scrape.responses import read_page
+from causal_tasks.ingest.scrape.responses import next_in_header, read_page
+from causal_tasks.study.addresses import shown
 from causal_tasks.study.web_sources import WebSource
 
 WHOLE_ENDINGS = ("last_page", "nothing_new")
@@ -50,14 +50,30 @@ class Listing:
 
 @dataclass
 class Reader:
-    """Reads listings, and gathers their reviews in `rows`."""
+    """Reads listings, and gathers their reviews.
+
+    filled: the pages that had reviews at the last crawl, where each crawl starts afresh.
+    fetched: the rows of each page that was sent tonight, and `marks` those of its reviews with no id.
+    passed_over: for each listing, the marks on its unchanged pages.
+    """
 
     source: WebSource
     fields: Sequence[str]
     fetcher: Fetcher
     identities: Identities
-    rows: dict[str, Review] = field(default_factory=dict)
+    filled: set[str] = field(default_factory=set)
+    fetched: dict[str, dict[str, Review]] = field(default_factory=dict)
+    marks: set[str] = field(default_factory=set)
+    passed_over: dict[str, set[str]] = field(default_factory=dict)
     unchanged: int = 0
+
+    @property
+    def rows(self) -> list[Review]:
+        return list({key: row for rows in self.fetched.values() for key, row in rows.items()}.values())
+
+    def in_doubt(self) -> list[str]:
+        """The listings with a review on an unchanged page that one of tonight's would be taken for."""
+        return [start for start, marks in self.passed_over.items() if marks & self.marks]
 
     async def read(self, start: str, listing: Listing) -> None:
         """Brings `listing` up to date. A fault is raised, since the gap that it leaves would be skipped."""
@@ -84,7 +100,8 @@ class Reader:
                     continue
                 ends_unmarked = self.source.paging or listing.total is not None
                 if isinstance(error, Missing) and url != start and ends_unmarked and not listing.short:
-                    ended = "last_page"
+                    whole = self._may_end_at(url, listing) if self.source.paging else self._counted(listing)
+                    ended = "last_page" if whole else "empty_page"
                     break
                 raise
             if not page["content"] or page["content"] in contents:
@@ -93,9 +110,10 @@ class Reader:
             visited[digest(url)], detour = page, None
             contents.add(page["content"])
             had = len(known)
+            rows = self.fetched[digest(start, url)] = {}
             for review in reviews:
                 key, review = self.identities.identified(review, met)
-                self.rows[digest(key, review["text"])] = review
+                rows[digest(key, review["title"], review["text"])] = as_row(review)
                 if key not in known:
                     known.add(key)
                     listing.known.append(key)
@@ -103,7 +121,7 @@ class Reader:
             listing.newest = max(listing.newest, *page["days"], 0)
             stale = len(known) == had
             if not (url := page["next"]):
-                ended = "last_page"
+                ended = "no_link" if page["more"] and not self._counted(listing) else "last_page"
             elif digest(url) in visited:
                 ended = "last_page" if page is visited[digest(url)] else "loop"
             elif not self.fetcher.access.allows(url):
@@ -114,7 +132,7 @@ class Reader:
                 resume = None
             elif stale and may_stop and _rest_is_known(listing, page["days"], reread_from):
                 ended = "nothing_new"
-        if ended in ("loop", "empty_page") and listing.total is not None and not listing.short:
+        if ended in ("loop", "empty_page") and self._counted(listing):
             ended = "last_page"
         if ended != "nothing_new":
             falls = [one > other for one, other in pairwise(days) if one != other]
@@ -129,24 +147,30 @@ class Reader:
         response = await self.fetcher.get(url, before and before["validators"])
         if before and response.status == 304:
             self.unchanged += 1
+            self.passed_over.setdefault(start, set()).update(before["marks"])
+            if not before["next"] and (link := next_in_header(response)):  # It is no part of the body.
+                before = before | {"next": self.fetcher.access.unsigned(link)}
             return before, []
         page = read_page(response, self.source, self.fields)
         if len(page.reviews) >= MIN_UNRATED and not any(review["rating"] for review in page.reviews):
             raise InputError(f"No review on {shown(url)} has a rating. {CHECK_MARKUP}")
         one_of_many = self.source.sitemap or len(self.source.addresses) > 1
-        place = f"{shown(start)} ({digest(start)[:6]})" if "?" in start else start
+        place = entity_at(start) if one_of_many else None
         reviews = [
-            self.identities.pseudonymous(
-                each | {"entity": each["entity"] or (place if one_of_many else None)}
-            )
-            for each in page.reviews
+            self.identities.pseudonymous(each | {"entity": each["entity"] or place}) for each in page.reviews
         ]
         if url == start and page.stated.keys() - listing.stated.keys():
             listing.stated = {}  # A renamed entity is not to be counted twice.
-        listing.stated |= page.stated
+        # A review deleted during a crawl lowers the count, and moves another to a page already read.
+        earlier = listing.stated if self.source.mode == "replace" else {}
+        listing.stated |= {of: max(count, earlier.get(of, 0)) for of, count in page.stated.items()}
+        marks = [mark(each) for each in reviews if not each["id"]]
+        self.marks.update(marks)
         summary = {
             "validators": validators_of(response),
             "next": page.next and self.fetcher.access.unsigned(page.next),
+            "more": page.more,
+            "marks": marks,
             "content": digest(reviews) if reviews else None,
             "days": [day for each in reviews if (day := _day(each["date"], self.source.date_format))],
         }
@@ -161,7 +185,19 @@ class Reader:
         if broken and listing.total != 0:
             raise InputError(f"{shown(url)} yields no reviews, where there should be some. {CHECK_MARKUP}")
         expected = self.source.api or self.source.paging if url != start else not self.source.pages
-        return "last_page" if expected and not page["next"] else "empty_page"
+        return (
+            "last_page" if expected and not page["next"] and self._may_end_at(url, listing) else "empty_page"
+        )
+
+    def _counted(self, listing: Listing) -> bool:
+        """Whether the stated count shows that all are held. One that a single crawl exceeds is no total."""
+        if self.source.mode == "replace":
+            return len(listing.known) == listing.total
+        return listing.total is not None and not listing.short
+
+    def _may_end_at(self, url: str, listing: Listing) -> bool:
+        """An empty or missing page may be a passing fault, so reviews leave only if something confirms it."""
+        return self.source.mode == "append" or self._counted(listing) or digest(url) not in self.filled
 
 
 def _rest_is_known(listing: Listing, days: list[int], reread_from: int) -> bool:

@@ -8,7 +8,9 @@ from extruct.w3cmicrodata import MicrodataExtractor
 from lxml.html import HtmlElement
 
 from causal_tasks.errors import InputError
-from causal_tasks.ingest.scrape.page import MAX_DEPTH
+from causal_tasks.ingest.scrape.page import MAX_DEPTH, cell
+
+Item = dict[str, Any]
 
 MAX_OBJECTS = 100_000
 MAX_PROPERTIES = 20_000
@@ -79,3 +81,19 @@ def _plain(value: Any, depth: int) -> Any:
 def term(name: str) -> str:
     """A name without its vocabulary's address or prefix, as `Review` for `schema:Review`."""
     return name.rpartition("/")[2].rpartition(":")[2].removeprefix("@")
+
+
+def text_of(item: Item, *names: str) -> str | None:
+    for name in names:
+        value = first(item.get(name))
+        if text := cell(value.get("value") or value.get("name") if isinstance(value, dict) else value):
+            return text
+    return None
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def first(value: Any) -> Any:
+    return next(iter(listed(value)), None)

@@ -1,7 +1,8 @@
 """One night's crawl of a source: its listings in turn, and an account of what was got."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from causal_tasks.errors import InputError
@@ -9,58 +10,64 @@ from causal_tasks.ingest.scrape.faults import Capped, Missing, OutOfBounds
 from causal_tasks.ingest.scrape.fetch import Fetcher
 from causal_tasks.ingest.scrape.identity import Identities, digest
 from causal_tasks.ingest.scrape.listing import CHECK_MARKUP, MIN_UNRATED, WHOLE_ENDINGS, Listing, Reader
+from causal_tasks.ingest.scrape.memory import Memory
 from causal_tasks.ingest.scrape.page import Review
-from causal_tasks.ingest.scrape.responses import read_sitemap
+from causal_tasks.ingest.scrape.sitemaps import MAX_SITEMAP_BYTES, read_sitemap
 from causal_tasks.study.web_sources import WebSource
 
-STATE_VERSION = 1
 # The gravest first.
 ENDINGS = {
-    "max_pages": "it reached `max_pages`, and the next crawl will carry on",
-    "max_minutes": "it reached `max_minutes`, and the next crawl will carry on",
+    "max_pages": "it reached `max_pages`",
+    "max_minutes": "it reached `max_minutes`",
     "loop": "the pages began to repeat",
     "other_host": "the next page is on a host that is not in `hosts`",
+    "no_link": "a response says that more follow, and gives no link. Set `paging`",
     "empty_page": "a page had no reviews",
     "skipped": "pages in the sitemap are missing, forbidden by robots.txt or on other hosts",
     "short": "the pages ran out before the stated count",
     "nothing_new": "it came to a page with nothing new",
     "last_page": "it came to the last page",
 }
+AFTER_A_CAP = {"append": ", and the next crawl will carry on", "replace": ", which must cover the whole site"}
 USUAL_SHARE = 0.9
 
 
 async def crawl_source(
-    source: WebSource,
-    state: dict[str, Any] | None,
-    fields: Sequence[str],
-    fetcher: Fetcher,
-    identities: Identities,
+    source: WebSource, stored: dict[str, Any] | None, fields: Sequence[str], fetcher: Fetcher, secret: bytes
 ) -> dict[str, Any]:
-    """The rows, the state and the report. With new selectors or fields, every page is read again."""
-    reading = digest(STATE_VERSION, source.select.model_dump(), sorted(fields))
-    state = state if state and state.get("reading") == reading else {}
+    """The rows, the state and the report. Under `replace` every page is read, whatever was `stored`."""
+    memory, identities = Memory(source, fields, secret), Identities(secret, stored)
+    state = memory.opened((stored or {}).get("sealed", ""))
     listings = {key: Listing(**each) for key, each in state.get("listings", {}).items()}
     had = {key for listing in listings.values() for key in listing.known}
     night, reader = state.get("night", 0) + 1, Reader(source, fields, fetcher, identities)
+    if source.mode == "replace":
+        reader.filled, listings = {page for each in listings.values() for page in each.pages}, {}
     endings: Counter[str] = Counter()
-    starts: list[str] = []
+    starts: dict[str, str] = {}
     inner: set[str] = set()
+
+    async def read(url: str, listing: Listing) -> None:
+        listings[key := digest(url)] = listing
+        try:
+            with _located(source, starts[url]):
+                await reader.read(url, listing)
+        except (Missing, OutOfBounds):
+            if not source.sitemap:
+                raise
+            listing.ended = "skipped"
+        listing.night = night
+        if source.sitemap:  # It may list the later pages of a listing as well as the first.
+            inner.update(listing.pages.keys() - {key})
+
     try:
         starts = await _starts(source, fetcher, endings)
         # Those that have waited longest go first, so that a cap starves none.
         for url in sorted(starts, key=lambda url: listings.get(digest(url), Listing()).night):
-            if (key := digest(url)) in inner:
-                continue
-            listing = listings.setdefault(key, Listing())
-            try:
-                await reader.read(url, listing)
-            except (Missing, OutOfBounds):
-                if not source.sitemap:
-                    raise
-                listing.ended = "skipped"
-            listing.night = night
-            if source.sitemap:  # It may list the later pages of a listing as well as the first.
-                inner |= listing.pages.keys() - {key}
+            if digest(url) not in inner:
+                await read(url, listings.get(digest(url), Listing()))
+        for url in reader.in_doubt():
+            await read(url, Listing())
     except Capped as cap:
         endings[str(cap)] += 1
     current = [listings[key] for key in map(digest, starts) if key in listings and key not in inner]
@@ -72,7 +79,7 @@ async def crawl_source(
     if not known:
         cause = "" if ended in (*WHOLE_ENDINGS, "empty_page", "short") else f": {ENDINGS[ended]}"
         raise InputError(f"The crawl of {source.name} found no reviews{cause}. {CHECK_MARKUP}")
-    rows = list(reader.rows.values())
+    rows = reader.rows
     usual = state.get("usual", [])
     if not usual or len(rows) >= MIN_UNRATED or len(rows) > len(known - had):  # A new review may lack a part.
         usual = _usual_parts(rows, usual, source)
@@ -88,27 +95,48 @@ async def crawl_source(
         "ended": ended,
         "complete": ended in WHOLE_ENDINGS,
     }
-    state = {
-        "reading": reading,
-        "night": night,
-        "usual": usual,
-        "owners": identities.owners,
-        "listings": {key: vars(listing) for key, listing in listings.items() if key not in inner},
+    kept = {key: vars(listing) for key, listing in listings.items() if key not in inner}
+    sealed = memory.sealed({"night": night, "usual": usual, "listings": kept})
+    return {
+        "rows": rows,
+        "state": {"owners": identities.owners, "sealed": sealed},
+        "report": report | {"sentence": _sentence(report, source)},
     }
-    return {"rows": rows, "state": state, "report": report | {"sentence": _sentence(report)}}
 
 
-async def _starts(source: WebSource, fetcher: Fetcher, endings: Counter[str]) -> list[str]:
-    starts, maps, read = [*source.pages, *source.api], list(source.sitemap), set()
+async def _starts(source: WebSource, fetcher: Fetcher, endings: Counter[str]) -> dict[str, str]:
+    """Each listing's first address, and where the user can find it."""
+    starts: dict[str, str] = {}
+    given = [(url, f"address {number}") for number, url in enumerate(source.addresses, 1)]
+    maps, pages = (given, []) if source.sitemap else ([], given)
+    read: set[str] = set()
     while maps:
-        if (url := maps.pop()) not in read:
+        url, where = maps.pop()
+        if url not in read:
             read.add(url)
-            places, is_index = read_sitemap(await fetcher.get(url))
-            wanted = [place for place in places if is_index or source.match in place]
-            allowed = [fetcher.access.unsigned(place) for place in wanted if fetcher.access.allows(place)]
-            endings["skipped"] += len(wanted) - len(allowed)
-            (maps if is_index else starts).extend(allowed)
-    return list(dict.fromkeys(map(fetcher.access.unsigned, starts)))
+            with _located(source, where):
+                response = await fetcher.get(url, limit=MAX_SITEMAP_BYTES)
+                places, is_index = read_sitemap(response.body, response.url)
+            for number, place in enumerate(places, 1):
+                if not (is_index or source.match in place):
+                    continue
+                if fetcher.access.allows(place):
+                    entry = fetcher.access.unsigned(place), f"{where}, entry {number:,}"
+                    (maps if is_index else pages).append(entry)
+                else:
+                    endings["skipped"] += 1
+    for url, where in pages:
+        starts.setdefault(fetcher.access.unsigned(url), where)
+    return starts
+
+
+@contextmanager
+def _located(source: WebSource, where: str) -> Iterator[None]:
+    """A message shows no path, so it says where in the study or the sitemap the address stands."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{source.name}, {where}: {error}") from None
 
 
 def _usual_parts(rows: list[Review], usual: list[str], source: WebSource) -> list[str]:
@@ -121,10 +149,13 @@ def _usual_parts(rows: list[Review], usual: list[str], source: WebSource) -> lis
     return usual or [name for name in common if name not in ("title", "author")]
 
 
-def _sentence(report: dict[str, Any]) -> str:
+def _sentence(report: dict[str, Any], source: WebSource) -> str:
+    cause = ENDINGS[report["ended"]] + (
+        AFTER_A_CAP[source.mode] if report["ended"].startswith("max_") else ""
+    )
     stated = "no stated count" if report["stated"] is None else f"{report['stated']:,} stated"
     return (
         f"The crawl of {report['source']} is {'complete' if report['complete'] else 'incomplete'}: "
-        f"{ENDINGS[report['ended']]}. Reviews held: {report['reviews']:,} ({report['new']:,} new), "
+        f"{cause}. Reviews held: {report['reviews']:,} ({report['new']:,} new), "
         f"against {stated}. Pages read: {report['pages']:,}."
     )

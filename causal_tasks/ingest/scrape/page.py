@@ -11,17 +11,23 @@ ROLES = ("id", "entity", "rating", "title", "text", "date", "author")
 MAX_DEPTH = 200
 MAX_REVIEWS = 10_000
 WHOLE_LISTING = ""
+# A review's first `reviewRating` out of its best, where `rating` differs. Stored ids are made from it.
+FIRST_RATING = "@first rating"
 
 Review = dict[str, str | None]
 
 
 @dataclass(frozen=True)
 class Page:
-    """`stated` has the number of reviews that the page claims for each entity, or for `WHOLE_LISTING`."""
+    """`stated` has the number of reviews that the page claims for each entity, or for `WHOLE_LISTING`.
+
+    `more` is whether it says that further reviews follow, with or without a link to them.
+    """
 
     reviews: list[Review]
     stated: dict[str, int] = field(default_factory=dict)
     next: str | None = None
+    more: bool = False
 
 
 def cell(value: Any) -> str | None:

@@ -6,10 +6,17 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
-from causal_tasks.ingest.scrape.markup import json_ld, microdata, term
-from causal_tasks.ingest.scrape.page import WHOLE_LISTING, Page, Review, cell, refuse_too_many, stated_count
-
-Item = dict[str, Any]
+from causal_tasks.ingest.scrape.markup import Item, first, json_ld, listed, microdata, term, text_of
+from causal_tasks.ingest.scrape.page import (
+    FIRST_RATING,
+    WHOLE_LISTING,
+    Page,
+    Review,
+    cell,
+    refuse_too_many,
+    stated_count,
+)
+from causal_tasks.ingest.scrape.schema_ratings import out_of_best, overall_rating
 
 REVIEW_TYPES = {"Review", "UserReview", "CriticReview", "EmployerReview", "Recommendation"}
 REVIEW_KEYS = ("review", "reviews")
@@ -31,7 +38,7 @@ def _read(items: list[Any], fields: Sequence[str]) -> Page:
 
     def whole(value: Any) -> Item:
         """The item that a value is, or refers to."""
-        value = _first(value)
+        value = first(value)
         if isinstance(value, dict):
             return named.get(cell(value.get("id")) or "", {}) | value
         return named.get(cell(value) or "", {"name": value})
@@ -43,10 +50,11 @@ def _read(items: list[Any], fields: Sequence[str]) -> Page:
             continue
         item = whole(given) if given.keys() <= {"id", "type"} else given
         subject = whole(item.get("itemReviewed") or (parent if key in REVIEW_KEYS else None))
-        if not _text(subject, "name") and len(rated) == 1:
+        if not text_of(subject, "name") and len(rated) == 1:
             subject = rated[0]
-        review = _review(item, subject, whole(item.get("reviewRating")), whole(item.get("author")), fields)
-        if review["rating"] or review["text"]:
+        ratings = [whole(each) for each in listed(item.get("reviewRating") or None)]
+        review = _review(item, subject, ratings, whole(item.get("author")), fields)
+        if review["rating"] or review["text"] or review.get(FIRST_RATING):
             node = cell(item.get("id"))  # A graph has it once in full, and again wherever it is referred to.
             same = (node, review["rating"], review["text"]) if node else place
             if same not in reviews or not reviews[same]["entity"]:
@@ -56,45 +64,45 @@ def _read(items: list[Any], fields: Sequence[str]) -> Page:
     stated: dict[str, int] = {}
     entities = {review["entity"] for review in reviews.values()}
     for item in rated:  # Related products have counts too.
-        if (name := _text(item, "name")) in entities or len(rated) == 1:
+        if (name := text_of(item, "name")) in entities or len(rated) == 1:
             stated |= stated_count(
-                _text(whole(item["aggregateRating"]), "reviewCount"), name or WHOLE_LISTING
+                text_of(whole(item["aggregateRating"]), "reviewCount"), name or WHOLE_LISTING
             )
     for item, _, _ in found:
         if _types(whole(item.get("itemListElement"))) & REVIEW_TYPES:
-            stated |= stated_count(_text(item, "numberOfItems"))
+            stated |= stated_count(text_of(item, "numberOfItems"))
     uses = Counter(review["id"] for review in reviews.values())
     return Page([each if uses[each["id"]] == 1 else each | {"id": None} for each in reviews.values()], stated)
 
 
-def _review(item: Item, subject: Item, rating: Item, author: Item, fields: Sequence[str]) -> Review:
-    stars = _text(rating, "ratingValue") or _text(item, "ratingValue") or _text(rating, "name", "value")
-    best = _text(rating, "bestRating") or _text(item, "bestRating")
-    name = _text(item, "identifier", "id")
+def _review(item: Item, subject: Item, ratings: list[Item], author: Item, fields: Sequence[str]) -> Review:
+    rating, first_rating = overall_rating(item, ratings), out_of_best(item, ratings[0])
+    name = text_of(item, "identifier", "id")
     return {
         # A blank node or a bare fragment names a place on the page, and not a review.
         "id": None if not name or name.startswith(("_:", "#")) else name,
-        "entity": _text(subject, "name", "id"),
-        "rating": f"{stars}/{best}" if stars and best and stars[-1].isdigit() and "/" not in stars else stars,
-        "title": _text(item, "headline", "name"),
-        "text": _text(item, "reviewBody", "description", "text"),
-        "date": _text(item, "datePublished", "dateCreated"),
-        "author": _text(author, "name", "id", "value"),
+        "entity": text_of(subject, "name", "id"),
+        "rating": rating,
+        "title": text_of(item, "headline", "name"),
+        "text": text_of(item, "reviewBody", "description", "text"),
+        "date": text_of(item, "datePublished", "dateCreated"),
+        "author": text_of(author, "name", "id", "value"),
         **{name: _field(item, name) or _field(subject, name) for name in fields},
+        **({FIRST_RATING: first_rating} if first_rating != rating else {}),
     }
 
 
 def _field(item: Item, name: str) -> str | None:
     """A property of the item or of its address, or an `additionalProperty` of that name."""
-    for extra in _listed(item.get("additionalProperty")):
-        if isinstance(extra, dict) and _text(extra, "name") == name:
-            return _text(extra, "value")
-    address = _first(item.get("address"))
-    return _text(item, name) or (_text(address, name) if isinstance(address, dict) else None)
+    for extra in listed(item.get("additionalProperty")):
+        if isinstance(extra, dict) and text_of(extra, "name") == name:
+            return text_of(extra, "value")
+    address = first(item.get("address"))
+    return text_of(item, name) or (text_of(address, name) if isinstance(address, dict) else None)
 
 
 def _items(value: Any, key: str, parent: Item) -> Iterator[tuple[Item, str, Item]]:
-    for each in _listed(value):
+    for each in listed(value):
         if isinstance(each, dict):
             yield each, key, parent
             for name, inner in each.items():
@@ -103,20 +111,4 @@ def _items(value: Any, key: str, parent: Item) -> Iterator[tuple[Item, str, Item
 
 
 def _types(item: Item) -> set[str]:
-    return {term(name) for name in _listed(item.get("type")) if isinstance(name, str)}
-
-
-def _text(item: Item, *names: str) -> str | None:
-    for name in names:
-        value = _first(item.get(name))
-        if text := cell(value.get("value") or value.get("name") if isinstance(value, dict) else value):
-            return text
-    return None
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _first(value: Any) -> Any:
-    return next(iter(_listed(value)), None)
+    return {term(name) for name in listed(item.get("type")) if isinstance(name, str)}
