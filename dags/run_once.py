@@ -16,7 +16,7 @@ from causal_tasks.report.terminal import format_analysis
 from causal_tasks.report.wording import printable
 from causal_tasks.store import DEFAULT_HOME, Store, open_store
 from causal_tasks.study import load_study
-from causal_tasks.web.settings import check_home, own_airflow
+from causal_tasks.web.settings import check_home, follow_airflow, own_airflow
 
 
 def main(running: ExitStack) -> int:
@@ -83,6 +83,7 @@ def embed_airflow(study: Path, store: Store, retries: int) -> None:
     """Call before importing Airflow. Settings for another Airflow are dropped, so its database is safe."""
     for name in [name for name in os.environ if name.startswith("AIRFLOW_")]:
         del os.environ[name]
+    follow_airflow(store.local("airflow"))
     os.environ.update(
         own_airflow(store.local("airflow"), study, store),
         WHYSTARS_RETRIES=str(max(retries, 0)),

@@ -14,14 +14,17 @@ x-environment: &environment
   <<: *s3
   AIRFLOW__API__BASE_URL: http://127.0.0.1:${AIRFLOW_PORT:-8080}
   AIRFLOW__API__SECRET_KEY: ${API_SECRET:?run docker/make-secrets.sh}
-  AIRFLOW__API_AUTH__JWT_SECRET: ${JWT_SECRET:?run docker/make-secrets.sh}
+  # The password is part of the key that signs logins, so a new one ends them.
+  AIRFLOW__API_AUTH__JWT_SECRET: ${JWT_SECRET:?run docker/make-secrets.sh}${ADMIN_PASSWORD:?run docker/make-secrets.sh}
   AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://api-server:8080/execution/
   AIRFLOW__CORE__EXECUTOR: LocalExecutor
   AIRFLOW__CORE__FERNET_KEY: ${FERNET_KEY:?run docker/make-secrets.sh}
   AIRFLOW__CORE__PARALLELISM: "4"
   AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg://whystars:${POSTGRES_PASSWORD:?run docker/make-secrets.sh}@postgres/airflow
   HF_HOME: /opt/airflow/logs/.models # The one folder in the image that a new volume leaves writable.
+  MLFLOW_TRACKING_PASSWORD: ${ADMIN_PASSWORD:?run docker/make-secrets.sh}
   MLFLOW_TRACKING_URI: http://mlflow:5000
+  MLFLOW_TRACKING_USERNAME: admin
   WHYSTARS_HOME: s3://whystars/home
   WHYSTARS_MLFLOW_URL: http://127.0.0.1:${MLFLOW_PORT:-5000}
   WHYSTARS_STUDIES: /studies
@@ -94,15 +97,21 @@ services:
     <<: *airflow
     entrypoint: [mlflow, server]
     command:
+      - --app-name=basic-auth
       - --host=0.0.0.0
       - --workers=2
       - --allowed-hosts=mlflow:5000,127.0.0.1:*,localhost:*
       - --artifacts-destination=s3://whystars/mlflow
     environment:
       <<: *s3
+      MLFLOW_AUTH_ADMIN_PASSWORD: ${ADMIN_PASSWORD:?run docker/make-secrets.sh}
+      MLFLOW_AUTH_CONFIG_PATH: /etc/mlflow-login.ini
       MLFLOW_BACKEND_STORE_URI: postgresql+psycopg://whystars:${POSTGRES_PASSWORD:?run docker/make-secrets.sh}@postgres/mlflow
       MLFLOW_DISABLE_TELEMETRY: "true"
+      MLFLOW_FLASK_SERVER_SECRET_KEY: ${API_SECRET:?run docker/make-secrets.sh}
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
+    configs:
+      - {source: mlflow-login, target: /etc/mlflow-login.ini}
     volumes: []
     ports:
       - 127.0.0.1:${MLFLOW_PORT:-5000}:5000
@@ -134,6 +143,14 @@ services:
 configs:
   databases:
     content: CREATE DATABASE mlflow;
+  # MLflow takes a password only while it has no users. They are kept in the container, which a new password replaces.
+  mlflow-login:
+    content: |
+      [mlflow]
+      admin_username = admin
+      auth_cache_ttl_seconds = 60
+      database_uri = sqlite:////tmp/mlflow-users.db
+      default_permission = NO_PERMISSIONS
 
 volumes:
   logs:

@@ -15,4 +15,4 @@ done)
 mkdir -p studies
 umask 077
 echo "$secrets" >.env
-echo "Wrote $PWD/.env. Log in to Airflow as admin, with its ADMIN_PASSWORD."
+echo "Wrote $PWD/.env. Log in to Airflow and MLflow as admin, with its ADMIN_PASSWORD."

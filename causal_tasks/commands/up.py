@@ -13,7 +13,8 @@ from pathlib import Path
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.errors import InputError
 from causal_tasks.study import load_study
-from causal_tasks.web.settings import USER, Settings, check_home
+from causal_tasks.web.login import USER, stored_password
+from causal_tasks.web.settings import Settings, check_home
 
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
@@ -23,8 +24,10 @@ log = logging.getLogger(__name__)
 @contextmanager
 def up(given: Namespace) -> Iterator[Printed]:
     """Gives the addresses once the servers answer, and then serves until a signal comes."""
-    if find_spec("airflow") is None:
-        raise InputError("`whystars up` needs Airflow. Run `pip install 'whystars[airflow]'`.")
+    if not all(map(find_spec, ("airflow", "flask_wtf"))):
+        raise InputError(
+            "`whystars up` needs Airflow and MLflow's login. Run `pip install 'whystars[airflow]'`."
+        )
     store, studies = given.store, _studies(given.studies)
     database = _database(given.database or os.environ.get("WHYSTARS_DATABASE"))
     check_home(store)
@@ -41,11 +44,18 @@ def up(given: Namespace) -> Iterator[Printed]:
 
             log.info("There is no study.yaml or studies folder here, so this is the simulated demo.")
             running.enter_context(running_demo(demo))
-        children = running.enter_context(serving(settings))
-        yield _welcome(settings)
+        servers, password = running.enter_context(ExitStack()), settings.password()
+        children = servers.enter_context(serving(settings, password))
+        yield _welcome(settings, password)
         try:
             while True:
                 children.check()
+                if stored_password(settings.password_file) != password:
+                    log.info("The password has changed, so the servers restart to end every login.")
+                    servers.close()
+                    password = settings.password()
+                    children = servers.enter_context(serving(settings, password))
+                    log.info("Ready. The new password is in %s", settings.password_file)
                 time.sleep(1)
         except KeyboardInterrupt:
             log.info("Stopping Airflow and MLflow")
@@ -97,18 +107,19 @@ def _stopped_by_signals() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _welcome(settings: Settings) -> Printed:
+def _welcome(settings: Settings, password: str) -> Printed:
     facts = {
         "airflow": settings.airflow_url,
         "reports": f"{settings.airflow_url}/plugin/whystars",
         "mlflow": settings.mlflow_url,
         "user": USER,
-        "password": settings.password(),
+        "password": password,
         "studies": str(settings.studies),
         "logs": str(settings.folder),
     }
     lines = [f"{name.capitalize().replace('Ml', 'ML'):<10}{value}" for name, value in facts.items()]
     advice = (
+        "Both take this user and password.",
         "In Airflow, open a study's DAG and press Trigger.",
         'In MLflow, choose "Model training" at the top left to see the runs.',
         "Ctrl-C stops both servers.",

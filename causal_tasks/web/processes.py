@@ -42,7 +42,7 @@ class Children:
     def log(self, name: str) -> Path:
         return self.folder / f"{name}.log"
 
-    def start(self, name: str, module: Sequence[str]) -> None:
+    def start(self, name: str, module: Sequence[str], **environment: str) -> None:
         """Run `python -m` with these arguments, in a session of its own so that Ctrl-C reaches only us."""
         with self.log(name).open("wb") as log:
             self._running[name] = subprocess.Popen(
@@ -50,7 +50,7 @@ class Children:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env=self.environment,
+                env={**self.environment, **environment},
                 start_new_session=True,
             )
         self._note_family()

@@ -14,8 +14,9 @@ from filelock import FileLock, Timeout
 
 from causal_tasks.errors import InputError
 from causal_tasks.tracking.client import connected
+from causal_tasks.web.login import USER, mlflow_login
 from causal_tasks.web.processes import Children
-from causal_tasks.web.settings import HOST, USER, Settings
+from causal_tasks.web.settings import HOST, Settings, follow_airflow
 
 START_SECONDS = 600
 
@@ -23,13 +24,13 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def serving(settings: Settings) -> Iterator[Children]:
+def serving(settings: Settings, password: str) -> Iterator[Children]:
     """Whatever ends the block, every process that was started ends with it."""
+    follow_airflow(settings.folder)
     with Children(settings.folder, settings.environment()) as children:
-        password = settings.password()
         log.info("Preparing the databases. Logs are in %s", settings.folder)
         children.start("migration", ["airflow", "db", "migrate"])
-        children.start("mlflow-server", _mlflow_command(settings))
+        children.start("mlflow-server", _mlflow_command(settings), **mlflow_login(settings.folder, password))
         remedy = "Check that --database names a PostgreSQL database that is up." if settings.database else ""
         _wait("Airflow's database", settings, lambda: children.finished("migration", remedy))
 
@@ -92,7 +93,7 @@ def _mlflow_command(settings: Settings) -> list[str]:
         database = client.tracking_uri
     return [
         *("mlflow", "server", "--host", HOST, "--port", str(settings.mlflow_port), "--workers", "1"),
-        *("--backend-store-uri", database, "--no-serve-artifacts"),
+        *("--backend-store-uri", database, "--no-serve-artifacts", "--app-name", "basic-auth"),
         *("--default-artifact-root", (folder / "artifacts").as_uri()),
     ]
 

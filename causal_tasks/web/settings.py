@@ -1,7 +1,7 @@
 """How the local Airflow and MLflow are set up: on loopback, small, and apart from any other of either."""
 
-import json
 import os
+import re
 import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,9 +9,9 @@ from pathlib import Path
 from causal_tasks import bundle
 from causal_tasks.errors import InputError
 from causal_tasks.store import Store
+from causal_tasks.web.login import USER, password_in
 
 HOST = "127.0.0.1"
-USER = "admin"
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,7 @@ class Settings:
         return self.folder / "password.json"
 
     def password(self) -> str:
-        """Made at a home's first start. Left to make it, Airflow would write it to a log."""
-        if not self.password_file.exists() or not self.password_file.stat().st_size:
-            self.password_file.touch(0o600)
-            self.password_file.write_text(json.dumps({USER: secrets.token_hex(12)}), encoding="utf-8")
-        return str(json.loads(self.password_file.read_bytes())[USER])
+        return password_in(self.password_file)
 
     def environment(self) -> dict[str, str]:
         """Ours, less the settings of another Airflow or MLflow. Connections stay, since alerts use them."""
@@ -61,6 +57,8 @@ class Settings:
             "API__PORT": self.port,
             "API__BASE_URL": self.airflow_url,
             "API__WORKERS": 1,
+            # A login lasts as long as this key, so none outlives the password that it was made with.
+            "API_AUTH__JWT_SECRET": secrets.token_hex(64),
             "CORE__EXECUTION_API_SERVER_URL": f"{self.airflow_url}/execution/",
             "CORE__DAGS_ARE_PAUSED_AT_CREATION": False,
             # Each is a process that holds memory while idle. A task in a pod still occupies one.
@@ -90,6 +88,19 @@ class Settings:
 def check_home(store: Store) -> None:
     if odd := set("%?") & set(str(store.local())):
         raise InputError(f"Airflow cannot use a path with '{min(odd)}' in it. Choose another --home.")
+
+
+def follow_airflow(folder: Path) -> None:
+    """Airflow writes its folder's path all over airflow.cfg. After a move, put the new one in its place."""
+    config = folder / "airflow.cfg"
+    text = config.read_text(encoding="utf-8") if config.exists() else ""
+    # The environment overrides this setting, so it stays as Airflow wrote it.
+    former = re.search(r"^plugins_folder = (.+/)plugins$", text, re.MULTILINE)
+    if former and Path(former[1]) != folder:
+        draft = config.with_suffix(".draft")
+        draft.touch(0o600)
+        draft.write_text(text.replace(former[1], f"{folder}/"), encoding="utf-8")
+        draft.replace(config)
 
 
 def own_airflow(folder: Path, studies: Path, store: Store) -> dict[str, str]:

@@ -42,6 +42,17 @@ def test_no_secret_in_compose_has_a_default():
     assert all(re.search(r"\$\{\w+:\?", value) for value in values)
 
 
+def test_composes_password_guards_mlflow_lets_tasks_in_and_signs_airflows_logins():
+    mlflow, tasks = SERVICES["mlflow"], SERVICES["scheduler"]["environment"]
+    password = SERVICES["api-server"]["environment"]["ADMIN_PASSWORD"]
+    assert "--app-name=basic-auth" in mlflow["command"]
+    assert (
+        mlflow["environment"]["MLFLOW_AUTH_ADMIN_PASSWORD"] == tasks["MLFLOW_TRACKING_PASSWORD"] == password
+    )
+    assert password in tasks["AIRFLOW__API_AUTH__JWT_SECRET"]
+    assert not mlflow["volumes"], "A kept list of users would keep the old password"
+
+
 def test_secrets_are_complete_private_and_distinct(tmp_path):
     assert make_secrets(tmp_path).returncode == 0
     made = secrets_in(tmp_path)

@@ -22,6 +22,12 @@ class Up:
 
     printed: dict
     api: httpx.Client
+    process: psutil.Process
+
+    def log_in(self, password):
+        login = {"username": self.printed["user"], "password": password}
+        reply = self.api.post(f"{self.printed['airflow']}/auth/token", json=login).raise_for_status()
+        self.api.headers["Authorization"] = f"Bearer {reply.json()['access_token']}"
 
     def get(self, path, **query):
         return self.api.get(path, params=query).raise_for_status().json()
@@ -53,12 +59,11 @@ def whystars_up(folder, *arguments, stop_with=signal.SIGINT, **environment):
     with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True) as process:
         try:
             printed = json.loads(_read(process))
-            login = {"username": printed["user"], "password": printed["password"]}
             with httpx.Client(base_url=f"{printed['airflow']}/api/v2", timeout=120, trust_env=False) as api:
-                token = api.post(f"{printed['airflow']}/auth/token", json=login).json()["access_token"]
-                api.headers["Authorization"] = f"Bearer {token}"
-                yield Up(printed, api)
-            family = psutil.Process(process.pid).children(recursive=True)
+                up = Up(printed, api, psutil.Process(process.pid))
+                up.log_in(printed["password"])
+                yield up
+            family = up.process.children(recursive=True)
             assert _listening(family) == {("127.0.0.1", port), ("127.0.0.1", mlflow_port)}
         finally:
             process.send_signal(stop_with)

@@ -43,9 +43,18 @@ def browser():
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS) as chromium,
     ):
-        context = chromium.new_context(viewport={"width": 1400, "height": 1000}, locale="en-US")
-        context.set_default_timeout(120_000)
-        yield context
+        yield chromium
+
+
+def first_page(browser, printed, hosts):
+    """It answers MLflow's prompt for a password, and adds each host that it asks to `hosts`."""
+    login = {"username": printed["user"], "password": printed["password"], "origin": printed["mlflow"]}
+    context = browser.new_context(
+        viewport={"width": 1400, "height": 1000}, locale="en-US", http_credentials=login
+    )
+    context.set_default_timeout(120_000)
+    context.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    return context.new_page()
 
 
 def log_in(page, printed):
@@ -95,9 +104,8 @@ def compare_in_mlflow(page, runs):
 def test_a_trial_from_the_form_can_be_read_and_compared_with_a_run_by_hand(study, browser, tmp_path):
     store, hosts = open_store(tmp_path / ".whystars"), set()
     (by_hand,) = run(study, store).effects
-    browser.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
     with whystars_up(tmp_path) as up:
-        page = browser.new_page()
+        page = first_page(browser, up.printed, hosts)
         log_in(page, up.printed)
         trigger_with_design(page, up.printed["airflow"], "entity", tmp_path / "form.png")
         assert up.finished_run(DAG, 1)["state"] == "success"

@@ -10,9 +10,10 @@ import pytest
 
 from causal_tasks.errors import InputError
 from causal_tasks.store import open_store
+from causal_tasks.web.login import mlflow_login
 from causal_tasks.web.processes import Children
 from causal_tasks.web.servers import reserved
-from causal_tasks.web.settings import Settings
+from causal_tasks.web.settings import Settings, follow_airflow
 from tests.web.running import free_ports
 
 # It ignores a polite request to stop, and so does the child that it starts in a session of its own.
@@ -79,6 +80,33 @@ def test_the_password_is_private_lasting_and_a_homes_own(settings, tmp_path):
         assert settings.password() == settings.password() != other.password()
     assert settings.password_file.stat().st_mode & 0o777 == 0o600
     assert settings.folder.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize("content", ['{"admin": "hunter2"}', '{"root": "hunter2hunter2"}', "hunter2", "[]"])
+def test_a_password_that_cannot_serve_is_refused_unquoted(whystars, settings, content):
+    settings.folder.mkdir(parents=True)
+    settings.password_file.write_text(content)
+    done = whystars("up", "--port", settings.port, "--mlflow-port", settings.mlflow_port)
+    assert (done.code, "password.json" in done.err, "hunter2" in done.err) == (2, True, False)
+    assert settings.password_file.read_text() == content
+
+
+def test_no_login_outlives_a_start(settings, tmp_path):
+    keys = {settings.environment()["AIRFLOW__API_AUTH__JWT_SECRET"] for _ in range(2)}
+    (tmp_path / "mlflow-users.db").touch()
+    mlflow_login(tmp_path, "a long password")
+    assert (len(keys), (tmp_path / "mlflow-users.db").exists()) == (2, False)
+    assert "a long password" not in (tmp_path / "mlflow-login.ini").read_text()
+
+
+def test_airflows_paths_follow_a_move_and_a_persons_own_settings_stay(tmp_path):
+    config = "plugins_folder = {0}/plugins\nsql_alchemy_conn = sqlite:///{0}/airflow.db\n"
+    config += "base_log_folder = /var/logs"
+    (tmp_path / "airflow.cfg").write_text(config.format("/old (1)/servers"))
+    for _ in range(2):
+        follow_airflow(tmp_path)
+        assert (tmp_path / "airflow.cfg").read_text() == config.format(tmp_path)
+    assert (tmp_path / "airflow.cfg").stat().st_mode & 0o777 == 0o600
 
 
 def test_another_airflows_settings_stay_out_but_connections_pass(settings, monkeypatch):
