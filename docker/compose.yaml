@@ -143,7 +143,8 @@ services:
 configs:
   databases:
     content: CREATE DATABASE mlflow;
-  # MLflow takes a password only while it has no users. They are kept in the container, which a new password replaces.
+  # MLflow takes a password only while it has no users. They are kept in its container, which
+  # Compose replaces when the password changes.
   mlflow-login:
     content: |
       [mlflow]

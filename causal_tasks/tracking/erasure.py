@@ -53,10 +53,11 @@ def _erase(client: MlflowClient, runs: list[Run]) -> int:
     elif worded:
         for run in worded:
             client.delete_run(run.info.run_id)
+        ids = ",".join(run.info.run_id for run in worded)
         raise InputError(
             "The MLflow server's files are erased, but some runs have metrics that are named with reviews' "
             "words, which only its owner can remove. They are now marked deleted. On the server, run "
-            f"`mlflow gc --run-ids {','.join(run.info.run_id for run in worded)}`, then erase again."
+            f"`mlflow gc --run-ids {ids} --backend-store-uri ITS_DATABASE`, then erase again."
         )
     return len(fresh)
 

@@ -119,7 +119,7 @@ def test_a_server_loses_the_files_of_a_moved_home_and_says_what_only_gc_can_remo
 
         run = log(home, "000003", "another")
         assert champion(client) == 4
-        with pytest.raises(InputError, match=f"`mlflow gc --run-ids {run}`"):
+        with pytest.raises(InputError, match=f"`mlflow gc --run-ids {run} "):
             erase(home, "000003")
         assert contents(served / "files") == {}
         gc = ["gc", "--run-ids", run, "--backend-store-uri", sqlite_uri(served / "db")]
