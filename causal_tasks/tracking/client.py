@@ -100,11 +100,12 @@ def _in_turn(folder: Path, doing: str, remedy: str, *failures: type[Exception]) 
     """Processes that share `folder` take turns."""
     from sqlalchemy.exc import SQLAlchemyError
 
+    failures = (*failures, SQLAlchemyError, sqlite3.Error, OSError)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".mlflow.lock"):
             yield
-    except (*failures, SQLAlchemyError, sqlite3.Error, OSError) as error:
+    except failures as error:
         # The library's own message can quote a password in the address.
         cause = getattr(error, "error_code", None) or getattr(error, "strerror", None) or type(error).__name__
         raise TrackingUnavailable(f"MLflow could not {doing} ({cause}). {remedy}") from None

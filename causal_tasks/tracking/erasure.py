@@ -29,9 +29,8 @@ def erase_runs(study: str, snapshots: Mapping[str, str], home: str, folder: Path
 
     def ours(run: Run) -> bool:
         digest = snapshots[run.data.tags[names.SNAPSHOT_TAG]][: names.DIGEST_LENGTH]
-        return reported_under(run, home) or digest in [
-            each.dataset.digest for each in run.inputs.dataset_inputs
-        ]
+        inputs = run.inputs.dataset_inputs if run.inputs else []
+        return reported_under(run, home) or digest in [each.dataset.digest for each in inputs]
 
     count, remedy = 0, "Check that it is up and lets you delete, then erase again."
     if (folder / DATABASE).exists():
@@ -102,7 +101,7 @@ def _scrub_database(client: MlflowClient, worded: list[Run]) -> None:
     import sqlalchemy as sql
 
     engine = database_of(client).engine
-    key, run_id = sql.column("key", sql.String), sql.column("run_uuid")
+    key, run_id = sql.column("key", sql.String), sql.column("run_uuid", sql.String)
     in_words = sql.or_(*(key.startswith(prefix) for prefix in names.WORDED_METRICS))
     with engine.begin() as database:
         for run in worded:

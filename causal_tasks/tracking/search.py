@@ -13,7 +13,8 @@ def all_runs(client: MlflowClient, experiment_id: str, hidden: bool) -> list[Run
     """With `hidden`, also those that are marked deleted."""
     from mlflow.entities import ViewType
 
-    view, token, runs = ViewType.ALL if hidden else ViewType.ACTIVE_ONLY, None, []
+    view, token = ViewType.ALL if hidden else ViewType.ACTIVE_ONLY, None
+    runs: list[Run] = []
     while True:
         page = client.search_runs([experiment_id], run_view_type=view, page_token=token)
         runs += page
