@@ -8,6 +8,7 @@ import numpy as np
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.results import Effect
 from causal_tasks.effects.shift import Shift, find_shift
+from causal_tasks.errors import Damaged
 from causal_tasks.stages.cohort import cohort
 from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import settings_digest
@@ -35,10 +36,14 @@ def alerts(job: Job) -> list[Alert]:
     """The same every time for one snapshot. The first night of any settings has nothing to compare with."""
     folder = study_key(job.study, f"alerts/{settings_digest(job)}")
     key = f"{folder}/{job.snapshot.id}.json"
-    if not job.store.exists(key):
+    try:
+        told = job.store.read_json(key)
+    except (Damaged, FileNotFoundError) as error:
         earlier = [each for each in job.store.keys(folder) if each < key]
-        job.store.create(key, document(_tonight(job, job.store.read_json(earlier[-1]) if earlier else {})))
-    return [Alert(**alert) for alert in job.store.read_json(key)["alerts"]]
+        content = document(_tonight(job, job.store.read_json(earlier[-1]) if earlier else {}))
+        (job.store.write if isinstance(error, Damaged) else job.store.create)(key, content)
+        told = job.store.read_json(key)
+    return [Alert(**alert) for alert in told["alerts"]]
 
 
 def _tonight(job: Job, last: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,14 @@ class Layout:
 
 
 class Cached:
-    """Indexed by rows and multiplied by weights, as an array is."""
+    """Indexed by rows and multiplied by weights, as an array is.
 
-    def __init__(self, locate: Callable[[], Layout]) -> None:
-        self._locate = locate
-        self._layout = locate()
+    `locate` is told whether a read has failed, and must then see to it that every row can be read.
+    """
+
+    def __init__(self, locate: Callable[[bool], Layout]) -> None:
+        self._locate, self._lock = locate, Lock()
+        self._layout = locate(False)
 
     def __getitem__(self, rows: Any) -> np.ndarray:
         return self._retrying(lambda: self._map(rows, lambda values: values))
@@ -48,7 +52,7 @@ class Cached:
         order = np.argsort(shard.astype(np.min_scalar_type(len(layout.files))), kind="stable")
         found = None
         for group in np.split(order, np.flatnonzero(np.diff(shard[order])) + 1):
-            values = np.asarray(layout.files[shard[group[0]] if len(group) else 0]())
+            values = layout.files[shard[group[0]] if len(group) else 0]()
             for own in np.array_split(group, 1 + len(group) // _ROWS_AT_ONCE):
                 part = work(values[place[own]])
                 found = np.empty((len(shard), *part.shape[1:]), part.dtype) if found is None else found
@@ -57,10 +61,13 @@ class Cached:
         return found
 
     def _retrying(self, work: Callable[[], Any]) -> Any:
-        """A prune may be moving rows to a new shard."""
+        """A shard may be damaged, or its rows moved or erased. Of several threads, one mends that."""
         for _ in range(_ATTEMPTS - 1):
+            tried = self._layout
             try:
                 return work()
             except FileNotFoundError:
-                self._layout = self._locate()
+                with self._lock:
+                    if self._layout is tried:
+                        self._layout = self._locate(True)
         return work()

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict
 
-from causal_tasks.stages.cache import Cache, model_stamp
-from causal_tasks.stages.cached import Cached, Layout
+from causal_tasks.stages.cache import model_stamp
+from causal_tasks.stages.cached import Cached
 from causal_tasks.stages.job import Artifact, Job, Output
-from causal_tasks.stages.pretrained import encode_texts
+from causal_tasks.stages.pretrained import encode_texts, view_of
 from causal_tasks.stages.split import load_corpus, split
 from causal_tasks.text.vectors import Vectors
 
@@ -44,13 +44,7 @@ def load_vectors(job: Job) -> Vectors | None:
     """A view with a row for each of the corpus's texts, if the study needs vectors."""
     encoded = encode(job)
 
-    def locate() -> Layout:
-        texts = load_corpus(job).texts
-        try:
-            return Cache(job.store, encoded.summary["space"]).layout(texts["key"].to_numpy())
-        except LookupError:
-            # The cache may be deleted to free space, and then it is filled again.
-            space = encode_texts(job.store, job.study.encoder, texts).space
-            return Cache(job.store, space).layout(texts["key"].to_numpy())
+    def view() -> Cached:
+        return view_of(job.store, job.study.encoder, load_corpus(job).texts, encoded.summary["space"])
 
-    return job.once(("vectors", encoded.key), lambda: Cached(locate)) if job.study.needs_vectors else None
+    return job.once(("vectors", encoded.key), view) if job.study.needs_vectors else None

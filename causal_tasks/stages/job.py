@@ -1,75 +1,36 @@
 """A job is a study on one snapshot. Each of its stages stores its work under a key made from its inputs."""
 
-import io
 import json
-import secrets
+import logging
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from pathlib import Path
 from threading import Lock
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
-import numpy as np
-import pandas as pd
 import xxhash
-from safetensors import numpy as safetensors
 
 from causal_tasks import bundle
+from causal_tasks.errors import InputError
 from causal_tasks.quality.results import Gate
+from causal_tasks.stages.artifacts import MANIFEST, Artifact, Content, Output, save
 from causal_tasks.stages.leases import claim, gathering_needs, need, renewing
-from causal_tasks.stages.snapshots import Snapshot, study_key
+from causal_tasks.stages.snapshots import Snapshot, read_manifest, study_key
 from causal_tasks.stages.validate import validate
-from causal_tasks.store import Store, document
+from causal_tasks.store import Lost, Store
 from causal_tasks.study import Study
 
-MANIFEST = "manifest.json"
+__all__ = ["MANIFEST", "USES", "Artifact", "Content", "Job", "Output", "Unfinished", "code_version", "digest"]
+
 USES = "uses"
 
 Made = TypeVar("Made")
-Content: TypeAlias = bytes | pd.DataFrame | dict[str, np.ndarray]
+
+log = logging.getLogger(__name__)
 
 
 class Unfinished(Exception):
     pass
-
-
-@dataclass(frozen=True)
-class Output:
-    """What a stage made: a small JSON summary, and files by name."""
-
-    summary: dict[str, Any]
-    files: dict[str, Content] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Artifact:
-    """A stage's finished work. `fresh` means that this job made it, and `files` is a folder."""
-
-    store: Store
-    folder: str
-    key: str
-    summary: dict[str, Any]
-    files: str
-    fresh: bool = False
-
-    @classmethod
-    def open(cls, store: Store, folder: str, fresh: bool = False) -> Self:
-        manifest = store.read_json(f"{folder}/{MANIFEST}")
-        files = f"{folder}/{manifest['attempt']}" if "attempt" in manifest else folder
-        return cls(store, folder, folder.rpartition("/")[2], manifest["summary"], files, fresh)
-
-    def path(self, name: str) -> Path:
-        return self.store.path(f"{self.files}/{name}")
-
-    def url(self, name: str) -> str:
-        return self.store.url(f"{self.files}/{name}")
-
-    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
-        return pd.read_parquet(self.path(name), columns=columns)
-
-    def arrays(self, name: str) -> dict[str, np.ndarray]:
-        return safetensors.load_file(self.path(name))
 
 
 @dataclass(frozen=True)
@@ -100,51 +61,46 @@ class Job:
         return made
 
     def stored(self, stage: str, inputs: list[Any], compute: Callable[[], Output]) -> Artifact:
-        """The stage's work for these inputs, computed only if no run has finished it before."""
+        """The stage's work for these inputs, computed unless a run has finished it and it is intact."""
         key = self.key(stage, inputs)
         folder = study_key(self.study, f"{stage}/{key}")
 
         def find() -> Artifact:
             use = study_key(self.study, f"{USES}/{self.snapshot.id}/{stage}/{key}")
             claim(self.store, use)
-            if fresh := not self.store.exists(f"{folder}/{MANIFEST}"):
-                if not self.computes:
-                    raise Unfinished(stage)
-                with renewing(self.store, use), gathering_needs() as needs:
-                    self._finish(folder, compute(), needs)
-            return Artifact.open(self.store, folder, fresh)
+            if found := self._finished(folder):
+                return found
+            if not self.computes:
+                raise Unfinished(stage)
+            with renewing(self.store, use), gathering_needs() as needs:
+                save(self.store, folder, compute(), self.snapshot.id, needs)
+            self._refuse_erased(folder)
+            return Artifact.open(self.store, folder, fresh=True)
 
         need(folder)
         return self.once(key, find)
 
-    def _finish(self, folder: str, output: Output, needs: set[str]) -> None:
-        """Each attempt writes files of its own. The first to create the manifest is the one that all read."""
-        attempt = secrets.token_hex(4)
-        files = {f"{folder}/{attempt}/{name}": content for name, content in output.files.items()}
-        for key, content in files.items():
-            self.store.write(key, _as_bytes(content))
-        manifest = {
-            "snapshot": self.snapshot.id,
-            "attempt": attempt,
-            "needs": sorted(needs),
-            "summary": output.summary,
-        }
-        if not self.store.create(f"{folder}/{MANIFEST}", document(manifest)):
-            self.store.delete(list(files))
+    def _finished(self, folder: str) -> Artifact | None:
+        """Damaged work loses its manifest, and so is unfinished for every process."""
+        if self.store.exists(manifest := f"{folder}/{MANIFEST}"):
+            try:
+                return Artifact.open(self.store, folder).verified()
+            except Lost:
+                log.warning("%s is damaged, so it is computed again", self.store.url(folder))
+                self.store.delete([manifest])
+        return None
+
+    def _refuse_erased(self, folder: str) -> None:
+        """A job that began before an erasure still has the erased words in memory."""
+        if read_manifest(self.store, self.study, self.snapshot.id)["digest"] != self.snapshot.digest:
+            self.store.delete(self.store.keys(folder))
+            raise InputError(
+                f"Reviews were erased from snapshot {self.snapshot.id} meanwhile. Run this again."
+            )
 
 
 def digest(inputs: list[Any]) -> str:
     return xxhash.xxh3_128_hexdigest(json.dumps([code_version(), inputs], sort_keys=True).encode())[:20]
-
-
-def _as_bytes(content: Content) -> bytes:
-    if isinstance(content, pd.DataFrame):
-        # A dictionary of numbers, or of texts that are all distinct, takes long to make and saves nothing.
-        content.to_parquet(buffer := io.BytesIO(), index=False, compression="zstd", use_dictionary=False)
-        return buffer.getvalue()
-    if isinstance(content, dict):
-        return safetensors.save({name: np.asarray(value, order="C") for name, value in content.items()})
-    return content
 
 
 @cache

@@ -1,11 +1,12 @@
 """How running jobs and `whystars prune` keep out of each other's way, across machines.
 
-A lease is a file, and lasts from when it was last written, so a killed process holds nothing for long.
+A lease is an empty file, and lasts from when it was last written, so a killed process holds nothing for long.
 A job writes its claim and then looks for a prune; a prune writes its lease and then looks for claims.
 At least one of them sees the other.
 """
 
 import logging
+import random
 import secrets
 import threading
 import time
@@ -14,21 +15,24 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from causal_tasks.errors import InputError
-from causal_tasks.store import Store, document
+from causal_tasks.store import DiskFull, Store
 
 # Long enough to span the gaps between a job's tasks, when no process of it is alive.
 JOB_SECONDS = 24 * 3600
 PRUNE_SECONDS = 120
 _PRUNES = "leases/prune"
 _RENEWALS = 6
-_EMPTY = document({})
 
 _needs: ContextVar[set[str] | None] = ContextVar("needs", default=None)
 
 log = logging.getLogger(__name__)
 
 
-def claim(store: Store, key: str, content: bytes = _EMPTY) -> None:
+class Busy(InputError):
+    """Another prune holds the home."""
+
+
+def claim(store: Store, key: str, content: bytes = b"") -> None:
     """Write a claim that every later prune will see, and return once no earlier one is still deleting."""
     while True:
         store.write(key, content)
@@ -48,7 +52,7 @@ def renewing(store: Store, key: str, seconds: float = JOB_SECONDS) -> Iterator[N
     def renew() -> None:
         while not done.wait(seconds / _RENEWALS):
             with suppress(InputError):  # The work itself will meet and report a store that stays down.
-                store.write(key, _EMPTY)
+                store.write(key, b"")
 
     thread = threading.Thread(target=renew, daemon=True)
     thread.start()
@@ -60,22 +64,36 @@ def renewing(store: Store, key: str, seconds: float = JOB_SECONDS) -> Iterator[N
 
 
 @contextmanager
-def pruning(store: Store) -> Iterator[None]:
-    """While this is held, jobs carry on with what they have claimed, and wait to claim more."""
+def pruning(store: Store, wait: bool = False) -> Iterator[None]:
+    """While this is held, jobs carry on with what they have claimed, and wait to claim more.
+
+    If another holds it, this raises Busy, unless told to `wait`.
+    """
     own = f"{_PRUNES}/{secrets.token_hex(8)}.json"
-    store.write(own, _EMPTY)
     try:
-        held = store.keys(_PRUNES)
-        if set(_prunes(store)) - {own}:
-            raise InputError(
-                f"Another prune is at work in {store.url()}. Try again when it ends, or {PRUNE_SECONDS} "
-                "seconds after it was killed."
-            )
-        store.delete([key for key in held if key != own])
+        while not _taken(store, own):
+            store.delete([own])
+            if not wait:
+                raise Busy(
+                    f"Another prune is at work in {store.url()}. Try again when it ends, or {PRUNE_SECONDS} "
+                    "seconds after it was killed."
+                )
+            time.sleep(random.uniform(0.2, 1))
         with renewing(store, own, PRUNE_SECONDS):
             yield
     finally:
         store.delete([own])
+
+
+def _taken(store: Store, own: str) -> bool:
+    # Where not even an empty file fits, no job can write a claim, and making room matters most.
+    with suppress(DiskFull):
+        store.write(own, b"")
+    held = store.keys(_PRUNES)
+    if set(_prunes(store)) - {own}:
+        return False
+    store.delete([key for key in held if key != own])
+    return True
 
 
 @contextmanager

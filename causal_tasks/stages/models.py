@@ -1,18 +1,20 @@
 """Where a result's trained models are. Reading them needs neither torch nor the study's settings."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
+from causal_tasks.errors import Damaged
 from causal_tasks.scoring.description import DESCRIPTION, WEIGHTS
-from causal_tasks.stages.job import MANIFEST, USES, Artifact, Job, Output
+from causal_tasks.stages.job import USES, Artifact, Job, Output
 from causal_tasks.stages.label import aspects_of
 from causal_tasks.stages.report import report
 from causal_tasks.stages.results import Result
 from causal_tasks.stages.train import train
-from causal_tasks.store import Store
+from causal_tasks.store import Lost, Store
 
 HELD_OUT = "held_out.parquet"
 
@@ -43,9 +45,9 @@ class Trained:
         """Empty for a result that was never published, even as a trial."""
         for use in store.keys(f"studies/{study}/{USES}/{result.snapshot}/models"):
             folder = f"studies/{study}/models/{use.rpartition('/')[2]}"
-            found = store.exists(f"{folder}/{MANIFEST}") and Artifact.open(store, folder).summary
-            if found and found["report"] == result.folder:
-                return cls(store, found["trained"])
+            with suppress(Lost):
+                if (found := Artifact.open(store, folder).summary)["report"] == result.folder:
+                    return cls(store, found["trained"])
         return cls(store, {})
 
     def held_out(self, aspect: str) -> pd.DataFrame:
@@ -55,5 +57,15 @@ class Trained:
     def files(self, aspect: str) -> dict[str, Path]:
         """What a Scorer reads, by name."""
         trained = Artifact.open(self.store, self.folders[aspect])
-        borrowed = {name: self.store.path(key) for name, key in trained.summary["borrowed"].items()}
-        return {name: trained.path(name) for name in (DESCRIPTION, WEIGHTS)} | borrowed
+        found = {name: trained.path(name) for name in (DESCRIPTION, WEIGHTS)}
+        for name, key in trained.summary["borrowed"].items():
+            # Through its manifest, since the lender may have been computed again into other files.
+            lender, _, own = key.rsplit("/", 2)
+            try:
+                found[name] = Artifact.open(self.store, lender).path(own)
+            except Lost:
+                remedy = (
+                    f"Delete {self.store.url(trained.folder)} and run the study again, which replaces both."
+                )
+                raise Damaged(self.store.complaint(lender, remedy)) from None
+        return found

@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass
 
+from causal_tasks.errors import Damaged
 from causal_tasks.models.data import FOLDS
 from causal_tasks.stages.cache import cached_keys
 from causal_tasks.stages.job import Job, Unfinished
@@ -28,7 +29,7 @@ class Plan:
 def plan(job: Job) -> Plan:
     study, clauses = job.study, split(job)
     aspects = [aspect.name for aspect in aspects_of(job)]
-    with suppress(Unfinished):
+    with suppress(Unfinished, Damaged):
         finished = report(Job(study, job.store, job.snapshot, computes=False))
         if (pointer_of(job.store, study) or {}).get("folder") == finished.folder:
             return Plan(True, aspects, _parts(1), [])

@@ -10,6 +10,7 @@ import pandas as pd
 import xxhash
 
 from causal_tasks.stages.cache import Cache, Model
+from causal_tasks.stages.cached import Cached
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 from causal_tasks.text import sentiment
@@ -37,6 +38,13 @@ def encode_texts(store: Store, encoder: str, texts: pd.DataFrame) -> Encoded:
     return Encoded(space, revision, Cache(store, space).fill(texts, lambda: Encoder(folder), "Encoding"))
 
 
+def view_of(store: Store, encoder: str, texts: pd.DataFrame, space: str) -> Cached:
+    """The vectors of texts that were encoded into `space`. Those that are lost are encoded again."""
+    return Cache(store, space).read(
+        texts["key"].to_numpy(), lambda: Cache(store, encode_texts(store, encoder, texts).space)
+    )
+
+
 def tone_of(
     store: Store, model: str, texts: pd.DataFrame, vectors: Vectors | None, mentions: np.ndarray
 ) -> np.ndarray:
@@ -44,8 +52,12 @@ def tone_of(
 
     def answers(space: str, load: Callable[[], Model], rows: np.ndarray | slice) -> np.ndarray:
         own, asked = Cache(store, f"tone-{space}"), texts.iloc[rows]
-        own.fill(asked, load, "Judging tone")
-        return own.read(asked["key"].to_numpy())[:][:, 0].astype(np.float32)
+
+        def filled() -> Cache:
+            own.fill(asked, load, "Judging tone")
+            return own
+
+        return filled().read(asked["key"].to_numpy(), filled)[:][:, 0].astype(np.float32)
 
     if model == sentiment.LEXICON:
         if len(texts) < _WORTH_CACHING:
@@ -67,7 +79,7 @@ def vectors_for(store: Store, study: Study, texts: pd.DataFrame) -> Vectors | No
     """The vectors of texts that are in no snapshot, if the study needs any."""
     if texts.empty or not study.needs_vectors:
         return None
-    return Cache(store, encode_texts(store, study.encoder, texts).space).read(texts["key"].to_numpy())
+    return view_of(store, study.encoder, texts, encode_texts(store, study.encoder, texts).space)
 
 
 def read_texts(store: Store, study: Study, texts: pd.DataFrame) -> tuple[np.ndarray, Vectors | None]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from causal_tasks.effects.results import Analysis, Effect
+from causal_tasks.errors import Damaged
 from causal_tasks.stages import history
 from causal_tasks.stages.champion import decide
 from causal_tasks.stages.job import MANIFEST, Artifact, Job
@@ -19,7 +20,7 @@ from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 from causal_tasks.tracking import Champion, DataSet, Decision, Model, log_analysis, page_of
 
-_QUEUE = "unlogged"
+QUEUE = "unlogged"
 
 
 def publish(job: Job, trial: bool = False) -> dict[str, Any]:
@@ -28,40 +29,60 @@ def publish(job: Job, trial: bool = False) -> dict[str, Any]:
     A trial, or a snapshot earlier than the published one, moves neither the pointer nor a champion.
     """
     study, store, reported = job.study, job.store, report(job)
-    current = pointer_of(store, study)
-    contends = not trial and (current is None or current["snapshot"] <= job.snapshot.id)
+    contends = not trial and _may_publish(job)
     own = {"models": models(job).folder, "trial": trial, "contends": contends}
     # The queue comes first: a result that looks published is never run again.
     if own not in queued(store, study).values():
-        store.write(study_key(study, f"{_QUEUE}/{time.time_ns()}-{reported.key}.json"), document(own))
+        store.write(study_key(study, f"{QUEUE}/{time.time_ns()}-{reported.key}.json"), document(own))
     if not trial:
-        history.record(job, analysis_of(reported))
-        pointer = study_key(study, POINTER)
-        store.write_if(
-            pointer,
-            document({"snapshot": job.snapshot.id, "folder": reported.folder}),
-            lambda: store.read_json(pointer)["snapshot"] <= job.snapshot.id,
-        )
-    run = None
-    for key, entry in queued(store, study).items():
-        if entry == own:
-            run = _log(store, study, entry)
-        elif store.exists(f"{entry['models']}/{MANIFEST}"):
-            _log(store, study, entry)
+        history.record(job, reported.summary)
+        pointer = document({"snapshot": job.snapshot.id, "folder": reported.folder})
+        store.write_if(study_key(study, POINTER), pointer, lambda: _may_publish(job))
+    run, failure = None, None
+    for key in store.keys(study_key(study, QUEUE)):
+        try:
+            if (entry := _entry(store, key)) == own:
+                run = _log(store, study, entry)
+            elif entry and store.exists(f"{entry['models']}/{MANIFEST}"):
+                _log(store, study, entry)
+        except Damaged as error:
+            # Another night's damage is told once, and holds up no later result.
+            failure = failure if key.endswith(f"-{reported.key}.json") else error
         store.delete([key])
     # Another process may have taken it from the queue.
     run = run or _log(store, study, own)
+    if failure:
+        raise Damaged(
+            "The result is published and logged, but MLflow lacks an earlier one until you run `whystars "
+            f"publish STUDY --snapshot ID` for it. {failure}"
+        )
     url = page_of(study.name, run, store.local("mlflow"))
     return {"mlflow_run": run, "mlflow_url": url, "report": reported.url(FILES[0])}
 
 
+def _may_publish(job: Job) -> bool:
+    """Whether no later snapshot is published. If the pointer is damaged, the history tells."""
+    try:
+        last = (pointer_of(job.store, job.study) or {}).get("snapshot", "")
+    except Damaged:
+        last = history.last_published(job)
+    return bool(last <= job.snapshot.id)
+
+
 def queued(store: Store, study: Study) -> dict[str, dict[str, Any]]:
-    """The results that MLflow still lacks, oldest first, by their keys in the store."""
+    """The intact entries for results that MLflow still lacks, oldest first, by their keys in the store."""
     entries = {}
-    for key in store.keys(study_key(study, _QUEUE)):
-        with suppress(FileNotFoundError):  # Another process has just logged it.
-            entries[key] = store.read_json(key)
+    for key in store.keys(study_key(study, QUEUE)):
+        with suppress(Damaged):
+            if entry := _entry(store, key):
+                entries[key] = entry
     return entries
+
+
+def _entry(store: Store, key: str) -> dict[str, Any] | None:
+    with suppress(FileNotFoundError):  # Another process has just logged it.
+        return store.read_json(key)
+    return None
 
 
 def _log(store: Store, study: Study, entry: dict[str, Any]) -> str:
@@ -69,6 +90,9 @@ def _log(store: Store, study: Study, entry: dict[str, Any]) -> str:
     reported, trained = Artifact.open(store, folders["report"]), Trained(store, folders["trained"])
     analysis = analysis_of(reported)
     snapshot = analysis.snapshot
+    # Now, since a file that fails while MLflow is open would pass for MLflow's own failure.
+    for folder in trained.folders.values():
+        Artifact.open(store, folder).verified()
 
     def model_of(aspect: str) -> Model | None:
         if aspect not in trained.folders:

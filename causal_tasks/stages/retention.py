@@ -7,19 +7,24 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import PurePosixPath
+from typing import Any
 
+from causal_tasks.errors import Damaged
 from causal_tasks.stages import cache
 from causal_tasks.stages.history import MOST_SNAPSHOTS
 from causal_tasks.stages.job import MANIFEST, USES
 from causal_tasks.stages.leases import JOB_SECONDS, pruning
 from causal_tasks.stages.publish import pointer_of, queued
 from causal_tasks.stages.snapshots import find_snapshot, list_snapshots, study_key
+from causal_tasks.stages.thinning import thin
 from causal_tasks.store import Entry, Store
 from causal_tasks.study import Study
 from causal_tasks.tracking import delete_runs
 
 DAY = 24 * 3600
-_ARTIFACT = re.compile(r"studies/[^/]+/\w+/[0-9a-f]{20}(?=/)")
+_ARTIFACT = r"studies/[^/]+/\w+/[0-9a-f]{20}"
+# The folders that come and go with nights. The home may be a user's folder, so no other is ever removed.
+_PASSING = rf"{_ARTIFACT}(/[0-9a-f]{{8}})?|studies/[^/]+/{USES}/\d{{6}}(/\w+)?|announced/[^/]+/\d{{6}}"
 # A snapshot's id starts the name of its record, or is the folder of its announcements.
 _RECORD = re.compile(r"/(\d{6})(?:[-.][^/]+|/[^/]+)$")
 
@@ -50,12 +55,8 @@ def prune(
     with nullcontext() if dry_run else pruning(store):
         uses = _uses(store, study)
         kept, expired = _snapshots(store, study, uses, keep_last, recent, leased)
-        folders = _artifacts(store)
-        manifests = {
-            folder: store.read_json(f"{folder}/{MANIFEST}")
-            for folder, files in folders.items()
-            if any(file.key == f"{folder}/{MANIFEST}" for file in files)
-        }
+        folders = artifact_files(store)
+        manifests = manifests_of(store, folders)
         own = {folder for folder in folders if folder.startswith(study_key(study, ""))}
         roots = {
             study_key(study, use.key.removeprefix(study_key(study, f"{USES}/{id}/")))
@@ -84,11 +85,16 @@ def prune(
             # Manifests first, so that a crash leaves nothing that passes for finished.
             store.delete([f"{folder}/{MANIFEST}" for folder in unneeded])
             store.delete([file.key for file in doomed])
-        rows, freed = cache.thin(store, needed, recent, leased, dry_run)
+            sweep(store, study, leased)
+        rows, freed = thin(store, needed, recent, leased, dry_run)
+    # Last, since MLflow's database needs room to delete in.
     runs = delete_runs(study.name, expired, store.url(study_key(study, "")), store.local("mlflow"), dry_run)
-    if not dry_run:
-        store.sweep(leased)
     return Pruned(kept, len(unneeded), rows, runs, freed + sum(file.size for file in doomed), dry_run)
+
+
+def sweep(store: Store, study: Study, before: float) -> None:
+    """Remove the drafts, empty folders and outdated copies that the study's work left before that time."""
+    store.sweep(before, [study_key(study, ""), f"announced/{study.name}", cache.ROOT, "orders"], _PASSING)
 
 
 def _snapshots(
@@ -118,7 +124,7 @@ def _outdated(store: Store, study: Study, expired: set[str], oldest_kept: str) -
     # The next night's alerts carry on from the last ones under its settings.
     carried = {_id(files[-1]) for files in _by_folder(records("alerts"))}
     published = (pointer_of(store, study) or {}).get("snapshot", "")
-    files = [file for file in records("gates") if "-" in PurePosixPath(file.key).name]
+    files = gate_records(store, study)
     files += [file for file in records("reads") if _id(file) < published]
     files += [
         file
@@ -128,6 +134,12 @@ def _outdated(store: Store, study: Study, expired: set[str], oldest_kept: str) -
     for line in _by_folder(records("history")):
         files += [file for file in line if _id(file) < oldest_kept][:-MOST_SNAPSHOTS]
     return [file for file in files if _id(file) in expired]
+
+
+def gate_records(store: Store, study: Study) -> list[Entry]:
+    """The gate's checks and Data Docs, which are made again on demand, and not its verdicts."""
+    files = store.entries(study_key(study, "gates"))
+    return [file for file in files if _id(file) and "-" in PurePosixPath(file.key).name]
 
 
 def _by_folder(files: list[Entry]) -> list[list[Entry]]:
@@ -147,12 +159,24 @@ def _uses(store: Store, study: Study) -> dict[str, list[Entry]]:
     return found
 
 
-def _artifacts(store: Store) -> dict[str, list[Entry]]:
-    """The files in each artifact's folder, for every study in the home."""
+def artifact_files(store: Store, below: str = "studies") -> dict[str, list[Entry]]:
+    """The files in each artifact's folder, finished or not."""
     found = defaultdict(list)
-    for file in store.entries("studies"):
-        if folder := _ARTIFACT.match(file.key):
+    for file in store.entries(below):
+        if folder := re.match(f"{_ARTIFACT}(?=/)", file.key):
             found[folder.group()].append(file)
+    return found
+
+
+def manifests_of(store: Store, folders: dict[str, list[Entry]]) -> dict[str, dict[str, Any]]:
+    """Those of the finished artifacts. A damaged one counts as empty."""
+    found = {}
+    for folder, files in folders.items():
+        if any(file.key == f"{folder}/{MANIFEST}" for file in files):
+            try:
+                found[folder] = store.read_json(f"{folder}/{MANIFEST}")
+            except (Damaged, FileNotFoundError):
+                found[folder] = {}
     return found
 
 

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from causal_tasks.errors import InputError
-from causal_tasks.store.base import Entry, Store, StoreUnavailable, document
-from causal_tasks.store.damage import Lost, checksum, file_checksum
+from causal_tasks.store.base import DiskFull, Entry, Store, StoreUnavailable, document
+from causal_tasks.store.damage import Lost, checksum, file_checksum, stamp
 from causal_tasks.store.folder import FolderStore
-from causal_tasks.store.s3 import fetch, matching, open_bucket
+from causal_tasks.store.s3 import drop_fetched, fetch, matching, open_bucket
 
 __all__ = [
     "DEFAULT_HOME",
+    "DiskFull",
     "Entry",
     "FolderStore",
     "Lost",
@@ -17,10 +18,12 @@ __all__ = [
     "StoreUnavailable",
     "checksum",
     "document",
+    "drop_fetched",
     "fetch",
     "file_checksum",
     "matching",
     "open_store",
+    "stamp",
 ]
 
 DEFAULT_HOME = ".whystars"

@@ -17,6 +17,10 @@ class StoreUnavailable(InputError, ConnectionError):
     """The store did not answer. As a ConnectionError, it is worth another try later."""
 
 
+class DiskFull(InputError):
+    """A write failed for want of room."""
+
+
 @dataclass(frozen=True)
 class Entry:
     """`modified` is in Unix time, by the store's clock. `version` changes whenever the content does."""
@@ -68,8 +72,11 @@ class Store(ABC):
         """An absent key is no error."""
 
     @abstractmethod
-    def sweep(self, before: float) -> None:
-        """Remove this machine's drafts and outdated copies, if last changed before that Unix time."""
+    def sweep(self, before: float, folders: Sequence[str], made: str) -> None:
+        """Remove this machine's leftovers that last changed before that Unix time.
+
+        They are outdated copies and, below `folders`, drafts and the empty folders whose keys match `made`.
+        """
 
     def keys(self, prefix: str) -> list[str]:
         """Every key below the folder `prefix`, sorted."""

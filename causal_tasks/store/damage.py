@@ -18,7 +18,9 @@ _REMEDIES = {
     r"audits/": "Run `whystars audit` again, or delete it, and verdicts go without the audit's checks.",
     r"history/": f"{_RESTORE}, or delete it, and the trend goes without that night.",
     r"alerts/|announced/": f"{_RESTORE}, or delete it, and an alert may be sent a second time.",
-    r"published\.json|unlogged/|orders/|cache/|\w+/[0-9a-f]{20}/": "Run the study again, which replaces it.",
+    r"unlogged/": "Its name ends in the key of its result.",
+    r"published\.json|orders/|cache/": "Run the study again, which replaces it.",
+    r"\w+/[0-9a-f]{20}/": "Run the study again, with --as-of if that is an earlier night's work.",
     r"": f"{_RESTORE}.",
 }
 

@@ -1,6 +1,8 @@
 """A home in a local folder. A file is written as a draft, flushed to disk, and only then given its name."""
 
+import errno
 import os
+import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -8,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from causal_tasks.errors import InputError
-from causal_tasks.store.base import Entry, Store, StoreUnavailable
+from causal_tasks.store.base import DiskFull, Entry, Store, StoreUnavailable
 
 DRAFT = ".draft-"
+_DRAFT_NAME = re.compile(re.escape(DRAFT) + "[0-9a-f]{16}")
 # Files whose names end so are for their owner alone.
 SECRET = "-key.json"
 
@@ -73,15 +76,18 @@ class FolderStore(Store):
             with self._writing(key):
                 (self.root / key).unlink(missing_ok=True)
 
-    def sweep(self, before: float) -> None:
-        for folder, folders, names in os.walk(self.root, topdown=False):
-            # Another run may finish its draft, or fill the folder, meanwhile.
-            for path in (Path(folder, name) for name in [*folders, *names]):
-                with suppress(OSError):
-                    if path.is_dir() and path.stat().st_mtime < before:
-                        path.rmdir()
-                    elif path.name.startswith(DRAFT) and path.stat().st_mtime < before:
-                        path.unlink()
+    def sweep(self, before: float, folders: Sequence[str], made: str) -> None:
+        for top in folders:
+            for folder, inner, names in os.walk(self.root / top, topdown=False):
+                below = Path(folder).relative_to(self.root)
+                doomed = [name for name in names if _DRAFT_NAME.fullmatch(name)]
+                doomed += [name for name in inner if re.fullmatch(made, (below / name).as_posix())]
+                for path in (Path(folder, name) for name in doomed):
+                    with suppress(
+                        OSError
+                    ):  # Another run may finish its draft, or fill the folder, meanwhile.
+                        if path.stat().st_mtime < before:
+                            (os.rmdir if path.is_dir() else os.unlink)(path)
 
     @contextmanager
     def _draft(self, key: str, chunks: Iterable[bytes]) -> Iterator[Path]:
@@ -105,7 +111,9 @@ class FolderStore(Store):
         except StoreUnavailable:
             raise
         except OSError as error:
-            raise InputError(
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            remedy = "Make room, which `whystars prune` can do" if full else "Fix that"
+            raise (DiskFull if full else InputError)(
                 f"Cannot write to {(self.root / key).parent}: {error.strerror}. "
-                "Fix that, or choose another --home."
+                f"{remedy}, or choose another --home."
             ) from error

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -14,6 +14,7 @@ from typing import Any
 
 from causal_tasks.errors import InputError
 from causal_tasks.store.base import Entry, Store, StoreUnavailable
+from causal_tasks.store.damage import file_checksum
 from causal_tasks.store.folder import FolderStore
 
 CONNECT_SECONDS, READ_SECONDS, ATTEMPTS = 3, 15, 3
@@ -21,6 +22,8 @@ CONNECT_SECONDS, READ_SECONDS, ATTEMPTS = 3, 15, 3
 COPY_SECONDS = 24 * 3600
 _DELETE_BATCH = 1000
 _CHUNK_BYTES = 1 << 20
+# Beside each copy, the checksum that it had when it was downloaded.
+_CHECKSUM = ".xxh3"
 
 
 class _Changed(Exception):
@@ -29,7 +32,7 @@ class _Changed(Exception):
 
 @dataclass(frozen=True)
 class S3Store(Store):
-    """`prefix` is empty or ends in a slash. Local copies are named by ETag, so none is ever stale."""
+    """`prefix` is empty or ends in a slash. Local copies are named by ETag and verified, so none misleads."""
 
     bucket: str
     prefix: str
@@ -41,12 +44,13 @@ class S3Store(Store):
     def path(self, key: str, version: str | None = None) -> Path:
         copies = self._copies()
         name = _copy_name(key, version or self._call("head_object", key)["ETag"])
-        if not copies.exists(name):
+        if not _intact(copies, name):
             found = self._call("get_object", key)
             name = _copy_name(key, found["ETag"])
             copies.write_chunks(name, self._chunks(key, found["Body"]))
+            copies.write(name + _CHECKSUM, file_checksum(copies.path(name)).encode())
             for old in copies.entries(_digest(key)):
-                if old.key != name and old.modified < time.time() - COPY_SECONDS:
+                if not old.key.startswith(name) and old.modified < time.time() - COPY_SECONDS:
                     shutil.rmtree(copies.path(old.key).parent, ignore_errors=True)
         return copies.path(name)
 
@@ -113,6 +117,8 @@ class S3Store(Store):
         raise self._contended(key)
 
     def delete(self, keys: Sequence[str]) -> None:
+        for key in keys:
+            shutil.rmtree(self._copies().path(_digest(key)), ignore_errors=True)
         for start in range(0, len(keys), _DELETE_BATCH):
             batch = [{"Key": self.prefix + key} for key in keys[start : start + _DELETE_BATCH]]
             with self._explained():
@@ -125,12 +131,13 @@ class S3Store(Store):
                     "Allow s3:DeleteObject there."
                 )
 
-    def sweep(self, before: float) -> None:
+    def sweep(self, before: float, folders: Sequence[str], made: str) -> None:
         copies, current = self._copies(), {_copy_name(each.key, each.version) for each in self.entries("")}
+        current |= {name + _CHECKSUM for name in current}
         copies.delete(
             [old.key for old in copies.entries("") if old.key not in current and old.modified < before]
         )
-        FolderStore(self.local()).sweep(before)
+        copies.sweep(before, [""], ".+")
 
     def check(self) -> None:
         """Fail now if the bucket is missing: the answer to a HEAD would look like a missing key."""
@@ -246,6 +253,17 @@ def fetch(url: str) -> Path:
         return _connect(bucket).path(key)
     except FileNotFoundError:
         raise InputError(f"There is no file {url}. Check the bucket and the name.") from None
+
+
+def drop_fetched(url: str) -> None:
+    """Delete the copies that `fetch` has made of any file in this URL's bucket."""
+    shutil.rmtree(_connect(_parts(url)[0]).local("copies"), ignore_errors=True)
+
+
+def _intact(copies: FolderStore, name: str) -> bool:
+    with suppress(FileNotFoundError):
+        return copies.read(name + _CHECKSUM) == file_checksum(copies.path(name)).encode()
+    return False
 
 
 def _matches(names: list[str], pattern: list[str]) -> bool:

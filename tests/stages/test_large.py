@@ -14,6 +14,7 @@ from causal_tasks.stages.estimate import headline
 from causal_tasks.stages.explain import explain
 from causal_tasks.stages.models import HELD_OUT
 from causal_tasks.stages.split import load_corpus
+from causal_tasks.stages.thinning import thin
 from causal_tasks.stages.train import train
 from causal_tasks.store import open_store
 from causal_tasks.text import corpus
@@ -104,8 +105,9 @@ def test_a_view_follows_rows_that_a_prune_moves(shards):
     own, values = shards
     keys = np.arange(0, 4_000, 10, dtype=np.uint64)
     view = own.read(keys)
-    files = {each.key: each for each in own.store.entries("cache")}
-    assert own.keep(keys, files, before=np.inf, dry_run=False)[0] == 3_600
+    own.store.delete([key for key in own.store.keys("cache") if key.endswith(".wanted.npy")])
+    own.fill(pd.DataFrame({"key": keys}), None, "Asking")
+    assert thin(own.store, set(), recent=0, before=np.inf, dry_run=False)[0] == 3_600
     assert (view[:] == values[keys]).all()
 
 

@@ -1,3 +1,4 @@
+import errno
 import os
 import threading
 import time
@@ -141,6 +142,58 @@ def test_a_killed_prune_holds_nobody_up(tmp_path):
     assert model(nights(store, 1)[0], "model").fresh
     prune_later(store)
     assert store.keys("leases") == []
+
+
+def test_a_home_that_is_a_users_folder_loses_only_what_whystars_made(tmp_path):
+    store = open_store(tmp_path)
+    old, _ = nights(store, 2)
+    gone = model(old, "old")
+    prune_later(store)
+    folders = ["photos", "servers/logs", "mlflow/artifacts/1", "orders/202401", "cache/v1/thumbs"]
+    folders += ["studies/ideas", "studies/inn/notes"]
+    files = ["cache/v1/icons/a.npy", "cache/v1/b.png", "orders/.draft-reply", "studies/inn/gates/to-do.txt"]
+    for name in folders:
+        (tmp_path / name).mkdir(parents=True)
+    for name in files:
+        store.write(name, b"mine")
+    prune_later(store)
+    assert [name for name in folders + files if not (tmp_path / name).exists()] == []
+    assert not (tmp_path / gone.folder).exists()
+
+
+def test_a_disk_that_takes_no_file_is_pruned_all_the_same(tmp_path, monkeypatch):
+    store = open_store(tmp_path)
+    old, new = nights(store, 2)
+    gone = model(old, "old")
+    for job, keys in ((old, np.arange(100)), (old, np.arange(100, 150)), (new, np.arange(10))):
+        job.stored("encode", [len(keys)], lambda keys=keys: Output({"new": encode(store, keys)}))
+
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr("pathlib.Path.touch", full)
+        with pytest.raises(InputError, match="whystars prune"):
+            model(new, "new")
+        assert prune_later(store).cached_rows == 50
+    assert not stands(gone)
+    assert prune_later(store).cached_rows == 90
+    assert encode(store, np.arange(10)) == 0
+
+
+def test_damage_stops_no_prune_and_is_never_copied_into_a_sound_shard(store):
+    old, new = nights(store, 2)
+    gone, kept = model(old, "old"), model(new, "new")
+    for job, keys in ((old, np.arange(100)), (new, np.arange(50, 60))):
+        job.stored("encode", [len(keys)], lambda keys=keys: Output({"new": encode(store, keys)}))
+    (shard,) = Cache(store, "vectors").shards()
+    content = store.read(f"{shard.name}.npy")
+    store.write(f"{shard.name}.npy", content[:4096].ljust(len(content), b"\0"))
+    for each in (gone, kept):
+        store.write(f"{each.folder}/manifest.json", b"")
+    prune_later(store)
+    assert (stands(gone), stands(kept)) == (False, True)
+    assert encode(store, np.arange(50, 60)) == 10
 
 
 def test_only_this_homes_expired_runs_leave_mlflow(tmp_path, monkeypatch):

@@ -51,6 +51,14 @@ def test_a_download_cut_short_leaves_no_copy(bucket, proxy):
     assert store.path("shard").read_bytes() == bytes(100_000)
 
 
+@pytest.mark.parametrize("left", [b"", b"val", b"val\0\0\0"])
+def test_a_damaged_copy_is_downloaded_again(bucket, left):
+    store = open_store(bucket)
+    store.write("shard", b"values")
+    store.path("shard").write_bytes(left)
+    assert store.path("shard").read_bytes() == b"values"
+
+
 def test_a_missing_bucket_is_named(bucket):
     with pytest.raises(InputError, match="'absent' does not exist") as caught:
         open_store("s3://absent/home")

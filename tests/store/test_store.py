@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from causal_tasks.errors import Damaged, InputError
-from causal_tasks.store import document, open_store
+from causal_tasks.store import FolderStore, document, open_store
 
 
 @pytest.fixture
@@ -94,10 +94,11 @@ def test_the_author_key_is_its_owners_alone_on_disk(store):
 
 
 def test_only_old_drafts_are_swept(store):
-    store.local("work").mkdir(parents=True)
-    old, new = store.local("work/.draft-old"), store.local("work/.draft-new")
-    old.touch(), new.touch()
-    os.utime(old, (0, 0))
+    work = store.local("work" if isinstance(store, FolderStore) else "copies/work")
+    work.mkdir(parents=True)
+    old, new, theirs = (work / f".draft-{name}" for name in ("0" * 16, "1" * 16, "of my novel"))
+    old.touch(), new.touch(), theirs.touch()
+    os.utime(old, (0, 0)), os.utime(theirs, (0, 0))
     assert store.keys("work") == []
-    store.sweep(time.time() - 3600)
-    assert (old.exists(), new.exists()) == (False, True)
+    store.sweep(time.time() - 3600, ["work"], "")
+    assert (old.exists(), new.exists(), theirs.exists()) == (False, True, True)
