@@ -14,6 +14,7 @@ from whystars_operator import (
     StageOperator,
     described,
 )
+from whystars_prune import PruneOperator
 from whystars_studies import AUDIT, Listing, find_studies, results_home, studies_place
 
 from causal_tasks.web.settings import parallel_tasks
@@ -70,7 +71,9 @@ def nightly(study: Listing) -> None:
         publish = once("publish", ResultOperator, trigger_rule="none_failed")
 
         chain(ingest, validate, once("plan"), split, shards, encode, label, tune, train, *after, report)
-        chain(label, report, publish, once("alerts", AlertsOperator))
+        # A teardown runs however the night ended, and has no say in the run's state.
+        prune = once("prune", PruneOperator, study=study.name).as_teardown()
+        chain(label, report, publish, once("alerts", AlertsOperator), prune)
         chain(split, encode)
         chain(
             validate, once("snapshot", SnapshotOperator, outlets=[Asset(f"whystars_{study.name}_snapshot")])

@@ -102,6 +102,11 @@ TASKS = {
         "Tells the notifier of each changed verdict or effect, once. Skipped in a trial.",
         "check WHYSTARS_NOTIFIER and its connection, and clear the task. The results are already published.",
     ),
+    "prune": Task(
+        2,
+        "Deletes the work that no kept snapshot needs, after a failed night too. Skipped in a trial.",
+        "the log names the setting or file at fault. No result needs it, and the next night tries again.",
+    ),
     "audit": Task(
         24,
         "Plants known effects in the reviews, and tests whether the study's settings recover them.",

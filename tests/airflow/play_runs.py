@@ -1,7 +1,8 @@
 """Plays runs of one study's DAGs, and writes what each did. A script, to keep Airflow out of pytest.
 
 A step may give the form's `conf`, files to `copy` first, a stage that is to `crash`, and an `edit` to the
-study made mid-run. With WHYSTARS_PODS, a pod is a child process, and this process cannot import torch.
+study made mid-run. It may set `env`, and have another process start `pruning` at the last task.
+With WHYSTARS_PODS, a pod is a child process, and this process cannot import torch.
 """
 
 import json
@@ -13,9 +14,10 @@ from pathlib import Path
 from runpy import run_path
 from shutil import copyfile
 from types import SimpleNamespace
+from unittest.mock import patch
 
 from causal_tasks.bundle import folder
-from causal_tasks.stages import remote
+from causal_tasks.stages import remote, retention
 from causal_tasks.stages.publish import pointer_of
 from causal_tasks.stages.snapshots import snapshot_ids
 from causal_tasks.store import open_store
@@ -40,7 +42,8 @@ from airflow.utils.session import create_session  # noqa: E402
 upgradedb()
 dags = DagBag(folder("dags")).dags
 pod_runner = sys.modules["whystars_operator"].PodRunner
-real_stage, real_operator = remote.run_stage, pod_runner.operator
+real_stage, real_operator, real_prune = remote.run_stage, pod_runner.operator, retention.prune
+OTHER_PRUNE = "leases/prune/other.json"
 
 
 def child_process(runner, stage, id):
@@ -58,14 +61,23 @@ def watched_stage(stage, *arguments, **options):
     result = real_stage(stage, *arguments, **options)
     if stage == "report":
         seen["report"] = result
+    if stage == "alerts" and step.get("pruning"):
+        store.write(OTHER_PRUNE, b"")
     return result
+
+
+def watched_prune(*arguments, **options):
+    done = real_prune(*arguments, **options)
+    seen["kept"] = done.kept
+    return done
 
 
 def note_error(context):
     seen["error"] = str(context["exception"])
 
 
-pod_runner.operator, remote.run_stage = child_process, watched_stage
+pod_runner.operator, remote.run_stage, retention.prune = child_process, watched_stage, watched_prune
+sys.modules["whystars_run"].run_stage = watched_stage
 played, original = {}, path.read_text()
 for name, step in steps.items():
     seen = played[name] = {"pods": []}
@@ -76,7 +88,9 @@ for name, step in steps.items():
     dag = dags[f"whystars_{study.name}{step.get('dag', '')}"]
     for task in dag.tasks:
         task.on_failure_callback = [note_error]
-    run = dag.test(run_conf=step.get("conf"))
+    with patch.dict(os.environ, step.get("env", {})):
+        run = dag.test(run_conf=step.get("conf"))
+    store.delete([OTHER_PRUNE])
     seen["state"] = run.state
     seen["ran"] = sorted(each.task_id for each in run.get_task_instances() if each.state == "success")
     with create_session() as session:

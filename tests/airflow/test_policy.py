@@ -27,6 +27,7 @@ STAGES = [
     "report",
     "publish",
     "alerts",
+    "prune",
 ]
 HEAVY = {
     "captum",

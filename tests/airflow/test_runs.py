@@ -14,7 +14,7 @@ from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.study import load_pack
 
 TEMPLATE = "{{ 6 * 7 }}"
-QUIET = ["alerts", "ingest", "plan", "publish", "validate"]
+QUIET = ["alerts", "ingest", "plan", "prune", "publish", "validate"]
 
 
 def play(place, steps, home=None, env=None, **settings):
@@ -45,7 +45,10 @@ def runs(tmp_path_factory):
         "dated": {"conf": {"date": str(datetime.now(UTC).date()), "aspects": ["moat"], "force": True}},
         "accepted": {"conf": {"accept": True}, "crash": "alerts"},
         "late": {},
-        "told": {},
+        "told": {"env": {"WHYSTARS_KEEP_DAYS": "a month"}},
+        "busy": {"pruning": True},
+        "off": {"env": {"WHYSTARS_PRUNE": "off"}},
+        "unread": {"crash": "ingest", "env": {"WHYSTARS_KEEP_LAST": "1"}},
     }
     return play(tmp_path_factory.mktemp("runs"), steps)
 
@@ -108,6 +111,26 @@ def test_an_alert_that_a_failure_held_up_is_sent_once_on_the_next_night(runs):
     assert alert["report"].endswith(f"/whystars/reports/study/{runs['late']['report']['key']}")
     assert runs["late"]["ran"] == QUIET
     assert runs["accepted"]["alerts"] == runs["told"]["alerts"] == []
+
+
+def test_a_failed_night_is_pruned_too_and_stays_failed(runs):
+    for name in ("crashed", "shrunk", "accepted", "unread"):
+        assert (runs[name]["state"], "prune" in runs[name]["ran"]) == ("failed", True)
+
+
+def test_a_trial_prunes_nothing(runs):
+    assert [name for name in ("trial", "dated", "misspelt") if "prune" in runs[name]["ran"]] == []
+
+
+def test_a_prune_that_fails_meets_another_or_is_off_leaves_the_night_a_success(runs):
+    assert "WHYSTARS_KEEP_DAYS is 'a month'" in runs["told"]["error"]
+    for name in ("told", "busy", "off"):
+        assert (runs[name]["state"], runs[name]["ran"]) == ("success", [n for n in QUIET if n != "prune"])
+
+
+def test_settings_change_the_nightly_rule(runs):
+    assert runs["late"]["kept"] == {"000001": "latest", "000002": "published"}
+    assert runs["unread"]["kept"] == {"000001": "recent", "000002": "published"}
 
 
 @pytest.mark.slow

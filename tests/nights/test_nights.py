@@ -96,7 +96,7 @@ def test_the_scheduler_starts_each_night_by_itself(nights):
 
 def test_a_broken_scrape_fails_at_once_and_leaves_the_last_results_published(nights):
     tried = {task["task_id"]: task["state"] for task in nights.broken.run["tasks"] if task["try_number"]}
-    assert tried == {"ingest": "failed"}
+    assert tried == {"ingest": "failed", "prune": "success"}
     assert nights.broken.published == nights.good.published
     assert f"/view/schools/{nights.good.published.key}" in nights.broken.page
 
