@@ -137,6 +137,19 @@ def _parser() -> argparse.ArgumentParser:
 
     with_study(command("snapshots", "snapshots:snapshots", "List a study's snapshots"), past=False)
 
+    reviews = with_study(command("reviews", "reviews:reviews", "Find reviews, and show their ids"))
+    reviews.add_argument("--containing", metavar="WORDS", help="only those whose text has these words")
+    reviews.add_argument("--held", action="store_true", help="only those that are held aside in a burst")
+    reviews.add_argument(
+        "--most", type=_count, default=50, metavar="N", help="to show (default: %(default)s)"
+    )
+
+    erase = with_study(
+        command("erase", "erase:erase", "Remove reviews for good, and keep them out"), past=False
+    )
+    erase.add_argument("--review", action="append", default=[], metavar="ID", help="may be repeated")
+    erase.add_argument("--author", action="append", default=[], metavar="NAME", help="may be repeated")
+
     compare = command("compare", "compare:compare", "Set snapshots or models side by side")
     compare.add_argument("study_file", metavar="STUDY.yaml|FILE", help="a study, or a file of reviews")
     compare.add_argument(

@@ -1,6 +1,6 @@
 -- Which rows of `incoming` become reviews, and under what identity.
 --
--- identity   the source's id; else a hash of entity, keyed author and date; else content and occurrence
+-- identity   the source's id; else a hash of entity, keyed author, date and text; else content and occurrence
 -- review_id  the source's id; else content and occurrence. It never depends on the secret key, so two
 --            homes that read the same file hold the same reviews in the same order
 -- version    changes whenever anything that an analysis reads does
@@ -12,11 +12,16 @@ WITH hashed AS MATERIALIZED (
     SELECT
         place, file, id, author, date, hash(text) AS words,
         md5_number(to_json([entity, date::VARCHAR, rating::VARCHAR, md5(text)])) AS content,
-        md5_number(to_json(list_value($fields::VARCHAR, *COLUMNS('^(entity|field_\d+)$')))) AS fields,
-        CASE WHEN author IS NOT NULL AND text <> '' THEN md5_number(author || text) END AS saying,
+        md5_number(to_json(list_value($fields::VARCHAR, *COLUMNS('^(entity|field_\d+)$'))) || coalesce(sides, '')) AS fields,
+        -- One author's repeated text counts once. A short one may be a namesake's, or said again in earnest.
+        CASE
+            WHEN length(text) >= 40 THEN md5_number(author || text)
+            WHEN text <> '' THEN md5_number(author || to_json([entity, date::VARCHAR, text]))
+        END AS saying,
         CASE
             WHEN id IS NOT NULL THEN md5_number('id:' || id)
-            WHEN author IS NOT NULL AND date IS NOT NULL THEN md5_number(to_json([entity, author, date::VARCHAR]))
+            WHEN author IS NOT NULL AND date IS NOT NULL
+                THEN md5_number(to_json([entity, author, date::VARCHAR, md5(text)]))
         END AS known_as,
         -- Exports overlap, so the same content in two files is one review: unless it is short and
         -- undated, as when two people write "Great!".

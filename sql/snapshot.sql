@@ -5,6 +5,8 @@
 -- DuckDB's hash() may change between its releases, so they are never stored.
 WITH stored AS NOT MATERIALIZED (
     SELECT * FROM read_parquet($parts, union_by_name = true, hive_partitioning = false)
+    -- Parts of format 1 lack these columns.
+    UNION ALL BY NAME SELECT NULL::VARCHAR AS sides, NULL::VARCHAR AS reading, NULL::BOOLEAN AS unended WHERE false
 ),
 
 -- The first part is most of the rows, and replaces none.

@@ -9,7 +9,7 @@ from causal_tasks.cohorts.cohort import Draft
 from causal_tasks.cohorts.folds import content_keys
 from causal_tasks.effects.results import Step
 from causal_tasks.errors import InputError
-from causal_tasks.ingest.columns import find_column
+from causal_tasks.ingest.names import find_column
 from causal_tasks.ingest.values import typed
 from causal_tasks.text.corpus import Corpus, build_documents
 

@@ -7,6 +7,7 @@ from typing import Any
 from causal_tasks.store import open_store
 from causal_tasks.study import Study, build_study, load_study
 from causal_tasks.study.sources import Source, local_files
+from causal_tasks.tracking import follow_move
 
 # A command's result, as the document that --json prints and as text for a person.
 Printed = tuple[dict[str, Any], str]
@@ -26,6 +27,7 @@ def open_arguments(given: Namespace) -> None:
         _require_sources(given.study)
     if "home" in given:
         given.store = open_store(given.home)
+        follow_move(given.store.local("mlflow"))
     # Once a study has a snapshot, the other commands do not mind if its sources are gone.
     if "study" in given and not reads and not given.store.keys(f"studies/{given.study.name}/snapshots"):
         _require_sources(given.study)

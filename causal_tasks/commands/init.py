@@ -8,25 +8,30 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import yaml
 
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.errors import InputError
-from causal_tasks.ingest.columns import propose_covariates, recognise
-from causal_tasks.ingest.tables import read_table
+from causal_tasks.ingest.covariates import propose_covariates
+from causal_tasks.ingest.rows import source_rows
+from causal_tasks.ingest.scales import ScaleChanges
+from causal_tasks.ingest.tables import scan_table
+from causal_tasks.report.wording import printable
 from causal_tasks.study import load_pack, load_study
-from causal_tasks.study.sources import Columns
+from causal_tasks.study.sources import Source
 from causal_tasks.text.coverage import best_pack
 
 TEMPLATE = """\
 # Run this with: whystars run {output}
 name: {name}
 
+# A file is relative to this study, and a pattern such as exports/*.csv works too.
+# `mode: append` keeps reviews that leave the file, as from a rolling export; `mode: replace` drops them.
 sources:
-  - file: {file}  # relative to this study; a pattern such as exports/*.csv works too
-    # mode: append  # keep reviews that leave the file, as from a rolling export; replace drops them
+{sources}
 
-# The columns that were recognised. Roles: id, entity, rating, title, text, date, author.
+# The columns that were recognised. Roles: id, entity, rating, title, text, pros, cons, date, author.
 columns: {columns}
 
 # review: how much does an aspect move one reviewer's rating?
@@ -53,14 +58,23 @@ aspects:
 
 def init(given: Namespace) -> Printed:
     source, output = Path(given.file).expanduser(), Path(given.output).expanduser()
-    frame = read_table(given.file)
-    columns = recognise(frame, Columns())
-    texts = [columns.text] if isinstance(columns.text, str) else list(columns.text or ())
-    pack, coverage = best_pack(frame[texts].astype("str").stack().dropna())
+    table = scan_table(given.file)
+    parts: list[dict[str, Any]] = [{}]
+    try:
+        read = [source_rows([(given.file, table)], Source(file=given.file), (), b"")]
+    except ScaleChanges as change:
+        parts = change.parts
+        read = [
+            source_rows([(given.file, table)], Source(file=given.file, **part), (), b"") for part in parts
+        ]
+    reading, columns = read[0].reading, read[0].reading.layouts[0].columns
+    pack, coverage = best_pack(pd.concat([rows.usable["text"] for rows in read]))
     found = {
         "columns": columns.model_dump(mode="json", exclude_none=True),
-        "covariates": propose_covariates(frame, columns),
+        "covariates": propose_covariates(table.frame, columns),
     }
+    pattern = glob.escape(given.file if "://" in given.file else os.path.relpath(source, output.parent))
+    settings = ({"file": pattern, **part} for part in parts)
     aspects = (
         f"  - name: {_inline(each.name)}\n    contrast: {each.contrast}\n"
         f"    keywords: {_wrapped(each.keywords)}"
@@ -69,8 +83,9 @@ def init(given: Namespace) -> Printed:
     study = TEMPLATE.format(
         output=_inline(output.name),
         name=_inline(load_study(source).name),
-        file=_inline(
-            glob.escape(given.file if "://" in given.file else os.path.relpath(source, output.parent))
+        sources="\n".join(
+            "  - " + "\n    ".join(f"{key}: {_inline(value)}" for key, value in own.items())
+            for own in settings
         ),
         pack=pack,
         coverage=coverage,
@@ -84,11 +99,9 @@ def init(given: Namespace) -> Printed:
         raise InputError(
             f"Cannot write {output}: {error.strerror}. Choose another name with --output."
         ) from None
-    return {
-        "study": str(output),
-        "pack": pack,
-        **found,
-    }, f"Wrote {output}. Check it, then: whystars run {output}"
+    notes = [printable(rows.reading.describe(given.file)) for rows in read]
+    said = {"study": str(output), "pack": pack, "scale": reading.scale, "ignored": list(reading.ignored())}
+    return said | found, "\n".join([*notes, f"Wrote {output}. Check it, then: whystars run {output}"])
 
 
 def _wrapped(keywords: Iterable[str]) -> str:

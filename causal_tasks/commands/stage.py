@@ -5,8 +5,10 @@ from argparse import Namespace
 import yaml
 
 from causal_tasks.commands.arguments import Printed
+from causal_tasks.report.wording import printable
 from causal_tasks.stages.registry import run_stage
 
+_COUNTS = ("snapshot", "read", "accepted", "quarantined", "duplicates", "changed", "crawls")
 _DETAIL = (
     "curves",
     "training",
@@ -27,7 +29,14 @@ def stage(given: Namespace) -> Printed:
         name: getattr(given, name) for name in ("snapshot", "aspect", "as_of", "accept", "part", "trial")
     }
     result = run_stage(given.command, given.study, given.store, **where)
-    return result, yaml.safe_dump(_brief(result), sort_keys=False, allow_unicode=True).rstrip()
+    if given.command == "ingest":
+        counts = {key: result[key] for key in _COUNTS}
+        return result, "\n".join([_as_yaml(counts), *map(printable, result["notes"])])
+    return result, _as_yaml(result)
+
+
+def _as_yaml(result: object) -> str:
+    return yaml.safe_dump(_brief(result), sort_keys=False, allow_unicode=True).rstrip()
 
 
 def _brief(value: object) -> object:

@@ -1,5 +1,6 @@
 """Dates in their usual spellings, as naive UTC."""
 
+import re
 import warnings
 from functools import partial
 
@@ -14,6 +15,17 @@ _CLOCK = r"(?:T|,?\s+(?:at\s+)?)(\d{1,2}:\d{2}.*)$"
 _THREE_NUMBERS = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\.?$"
 # A year must be written: the parser would otherwise take this one.
 _HAS_YEAR = r"\d{4}|\d{1,2}\W+[A-Za-z]{3,}\W+\d{2}$|[A-Za-z]{3,}\W+\d{1,2}\W+\d{2}$"
+_MONTH = (
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+)
+# The words before a date, as in "Stayed in March 2024" and "Reviewed in India on 10 May 2021".
+_LEAD = re.compile(rf"^\D*?(?=\b{_MONTH}\W+\d|\d+\D+\d)", re.IGNORECASE)
+# What is written where the date is not known, or is known only from the day of the export.
+_UNKNOWN = (
+    r"(?i)-?[01](?:\.0)?|[-0/.: TZ]+|(?:.*\D)?(?:0001|1753|1899|1900|1901|1904|1969|1970|9999)(?:\D.*)?"
+    r"|0?1[/.-]0?1[/.-]70\b.*|12[/.-]31[/.-]69\b.*|missing|unknown|undated|no date|invalid date|undefined"
+    r"|.*\b(?:ago|today|yesterday|just now)\b.*"
+)
 # Each unit that dates are counted in, with its origin and the counts that it is taken to cover.
 _COUNTS = (
     ("D", "1899-12-30", 25_000, 75_000),
@@ -31,6 +43,11 @@ def dates(cells: pd.Series, date_format: str | None = None) -> pd.Series:
     text = text.where((text.str.len() <= MAX_CHARACTERS) & text.str.contains(r"\d"))
     found = each_distinct(text, partial(_by_format, date_format=date_format) if date_format else _by_spelling)
     return found.where(found.between(EARLIEST, LATEST))
+
+
+def is_unknown(cells: pd.Series) -> pd.Series:
+    """Which cells stand in for a date, as 1970-01-01 and "2 weeks ago" do."""
+    return cells.str.fullmatch(_UNKNOWN)
 
 
 def _parse(values: pd.Series, date_format: str | None) -> pd.Series:
@@ -74,6 +91,7 @@ def _split(text: pd.Series) -> tuple[pd.Series, pd.Series]:
 
 
 def _days(text: pd.Series) -> pd.Series:
+    text = text.map(lambda each: _LEAD.sub("", each, count=1)).astype("str")
     parts = text.str.extract(_THREE_NUMBERS).dropna()
     first, second, year = (parts[place].astype("int64") for place in (0, 2, 3))
     day_first, month_first = ((first > 12) & (second <= 12)).any(), ((second > 12) & (first <= 12)).any()
@@ -88,6 +106,6 @@ def _days(text: pd.Series) -> pd.Series:
     swap = (first > 12) | ((second <= 12) & day_first)
     year = year.mask(year < 70, year + 2000).mask(year.between(70, 99), year + 1900)
     numeric = (year * 10_000 + first.mask(swap, second) * 100 + second.mask(swap, first)).astype("str")
-    worded = text.drop(parts.index).str.replace(r"^Reviewed .*on |^'", "", regex=True)
+    worded = text.drop(parts.index)
     worded = worded.where(worded.str.contains(_HAS_YEAR))
     return pd.concat([_parse(numeric, "%Y%m%d"), _parse(worded, "mixed")]).sort_index()

@@ -7,7 +7,8 @@ so any other block goes through the `csv` module, which is several times slower.
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, islice, zip_longest
@@ -21,54 +22,58 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from causal_tasks.errors import InputError
-from causal_tasks.ingest.limits import MAX_CELL_CHARACTERS, check_columns
+from causal_tasks.ingest.limits import MAX_RECORD_CHARACTERS, check_columns
+from causal_tasks.ingest.reasons import OVERLONG, STRAY_QUOTE
 
 SEPARATORS = ",;\t|"
 LAYOUT_SAMPLE_LINES = 500
 BLOCK_CHARACTERS = 500_000
+MAX_BLOCK_CHARACTERS = 1_000_000
 BLOCKS_AT_ONCE = 32
+# The lines after a stray quote are read again. This bounds how often, for a file made of such quotes.
+MAX_REREADS = 20
 EMPTY = "the file is empty. Export it again with a header and rows."
 _NUMBER = re.compile(r"[\d.,/ -]*\d")
 
 
 class _Rows(NamedTuple):
-    """`starts` are counted from the block's first line, which is 1, and `overlong` from the file's."""
+    """`starts` are counted from the block's first line, which is 1, and `faults` from the file's."""
 
     columns: list[pa.Array]
     starts: np.ndarray
     lines: int
-    overlong: tuple[int, ...] = ()
+    faults: dict[int, str]
 
 
-def read_delimited(text: TextIO) -> tuple[pd.DataFrame, tuple[int, ...]]:
-    """The cells as text, indexed by line, and the lines left out for being wider than the header."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+def read_delimited(text: TextIO) -> tuple[pd.DataFrame, dict[int, str]]:
+    """The cells as text, indexed by line, and the reason for each line that is left out."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
     separator, start = _layout(list(islice(_lines(text), LAYOUT_SAMPLE_LINES)))
     text.seek(0)
     records = _records(islice(_lines(text), start, None), separator, start)
-    header, done = next(((row, last) for _, last, row in records if _extent(row)), ([], 0))
+    line, done, header = next((each for each in records if each[2] is None or _extent(each[2])), (0, 0, []))
     if not header:
-        raise InputError(EMPTY)
+        raise InputError(f"in the header, on line {line}, {STRAY_QUOTE}. Close it." if line else EMPTY)
     check_columns(width := _extent(header))
     names = [name.strip() or f"column {place}" for place, name in enumerate(header[:width], 1)]
-    tables, starts, overlong = [], [], list[int]()
+    tables, starts, faults = [], [], dict[int, str]()
     blocks = _blocks(text, partial(_regular, separator=separator, header=header))
     for block, regular in blocks:
         rows = regular or _irregular(chain([block], (each for each, _ in blocks)), separator, header, done)
         tables.append(pa.table(rows.columns[:width], names=list(map(str, range(width)))))
         starts.append(done + rows.starts)
-        overlong += rows.overlong
+        faults |= rows.faults
         done += rows.lines
     if not tables:
-        return pd.DataFrame(columns=names), ()
+        return pd.DataFrame(columns=names), {}
     frame = pa.concat_tables(tables).to_pandas()
-    return frame.set_axis(names, axis=1).set_axis(np.concatenate(starts)), tuple(overlong)
+    return frame.set_axis(names, axis=1).set_axis(np.concatenate(starts)), faults
 
 
 def _lines(text: TextIO) -> Iterator[str]:
-    while line := text.readline(MAX_CELL_CHARACTERS):
-        if len(line) == MAX_CELL_CHARACTERS:
-            raise InputError(f"a line is over {MAX_CELL_CHARACTERS:,} characters. Shorten or remove it.")
+    while line := text.readline(MAX_RECORD_CHARACTERS):
+        if len(line) == MAX_RECORD_CHARACTERS:
+            raise InputError(f"a line is over {MAX_RECORD_CHARACTERS:,} characters. Shorten or remove it.")
         yield line.lstrip("\ufeff")
 
 
@@ -117,36 +122,45 @@ def _header_line(rows: list[tuple[int, list[str]]]) -> int:
     return next((line for line, row in reversed(rows) if are_names(row)), start)
 
 
-def _records(lines: Iterable[str], separator: str, skipped: int) -> Iterator[tuple[int, int, list[str]]]:
-    """Each record after its first and last line. A stray quote never swallows the rows after it."""
+def _records(
+    lines: Iterator[str], separator: str, done: int, width: int = 0
+) -> Iterator[tuple[int, int, list[str] | None]]:
+    """Each record after its first and last line. A line with a stray quote is None, and costs no other."""
     pending: list[str] = []
+    again: deque[str] = deque()
+    first, reread = done, 0
 
     def remembered() -> Iterator[str]:
-        for line in lines:
+        while (line := again.popleft() if again else next(lines, None)) is not None:
             pending.append(line)
             yield line
 
-    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
-        start = skipped + reader.line_num + 1
         try:
-            row = next(reader)
-        except StopIteration:
+            for row in csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True):
+                if len(pending) > 1 and _are_rows(pending, separator, width):
+                    raise csv.Error
+                yield done + 1, (done := done + len(pending)), row
+                pending.clear()
             return
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise InputError(
-                    f"the cell on line {start} is over {MAX_CELL_CHARACTERS:,} characters, or its quote is "
-                    "not closed. Shorten or close it."
-                ) from None
-            if len(pending) > 1 or pending[0].count('"') % 2:
-                raise InputError(
-                    f"a quote opens on line {start} and is not closed. "
-                    'Close it, and write a quote inside a cell as "".'
-                ) from None
-            row = next(csv.reader(pending, delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            line, *swallowed = pending
         pending.clear()
-        yield start, skipped + reader.line_num, row
+        again.extendleft(reversed(swallowed))
+        if (reread := reread + len(swallowed)) > MAX_REREADS * (done - first + len(again)):
+            raise InputError(f"from line {done + 1} on, its quotes do not pair up. Export it again.")
+        # Quotes that pair up within the line are a quotation at the start of a cell.
+        paired = not swallowed and line.count('"') % 2 == 0
+        loose = csv.reader([line], delimiter=separator, skipinitialspace=True)
+        yield done + 1, (done := done + 1), next(loose) if paired else None
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether a record's lines are rows of their own, which a stray quote and a later one have joined."""
+    if max(width, len(lines)) < 3 or any(line.count(separator) != width - 1 for line in lines):
+        return False
+    numeric = [[bool(_NUMBER.fullmatch(cell.strip())) for cell in line.split(separator)] for line in lines]
+    return any(map(all, zip(*numeric, strict=True)))
 
 
 def _blocks(text: TextIO, parse: Callable[[str], _Rows | None]) -> Iterator[tuple[str, _Rows | None]]:
@@ -157,9 +171,9 @@ def _blocks(text: TextIO, parse: Callable[[str], _Rows | None]) -> Iterator[tupl
 
 def _block(text: TextIO) -> str:
     """Whole lines, up to an even number of quotes if that is near."""
-    parts = [text.read(BLOCK_CHARACTERS) + text.readline(MAX_CELL_CHARACTERS)]
+    parts = [text.read(BLOCK_CHARACTERS) + text.readline(MAX_RECORD_CHARACTERS)]
     quotes, size = parts[0].count('"'), len(parts[0])
-    while quotes % 2 and size < MAX_CELL_CHARACTERS and (line := text.readline(MAX_CELL_CHARACTERS)):
+    while quotes % 2 and size < MAX_BLOCK_CHARACTERS and (line := text.readline(MAX_RECORD_CHARACTERS)):
         parts.append(line)
         quotes, size = quotes + line.count('"'), size + len(line)
     return "".join(parts)
@@ -167,7 +181,7 @@ def _block(text: TextIO) -> str:
 
 def _regular(block: str, separator: str, header: list[str]) -> _Rows | None:
     """None unless each row is as wide as the header, and each cell is quoted whole or starts bare."""
-    if len(block) >= MAX_CELL_CHARACTERS or "\ufeff" in block:
+    if len(block) >= MAX_BLOCK_CHARACTERS or "\ufeff" in block:
         return None
     content = (block if block.endswith("\n") else f"{block}\n").encode()
     cell = f'"(?:[^"]|"")*"|[^" {separator}\n][^{separator}\n]*|'
@@ -190,12 +204,20 @@ def _regular(block: str, separator: str, header: list[str]) -> _Rows | None:
     heights = np.ones(len(table), np.int64)
     if content.count(b"\n") > len(table):
         heights += sum(pc.count_substring(cells, "\n").fill_null(0).to_numpy() for cells in table.columns)
+    starts, tall = np.cumsum(heights) - heights, np.flatnonzero(heights > 1)
+    lines = block.split("\n") if len(tall) else []
+    if any(
+        _are_rows(lines[starts[row] : starts[row] + heights[row]], separator, len(header)) for row in tall
+    ):
+        return None
     blank = _in_every_column(pc.utf8_is_space(cells).fill_null(True) for cells in table.columns)
     repeated = _in_every_column(
         pc.equal(cells, name).fill_null(not name) for cells, name in zip(table.columns, header, strict=True)
     )
-    kept, starts = ~(blank | repeated), np.cumsum(heights) - heights + 1
-    return _Rows((table if kept.all() else table.filter(kept)).columns, starts[kept], int(heights.sum()))
+    kept = ~(blank | repeated)
+    return _Rows(
+        (table if kept.all() else table.filter(kept)).columns, starts[kept] + 1, int(heights.sum()), {}
+    )
 
 
 def _in_every_column(masks: Iterator[pa.ChunkedArray]) -> np.ndarray:
@@ -208,7 +230,7 @@ def _in_every_column(masks: Iterator[pa.ChunkedArray]) -> np.ndarray:
 
 def _irregular(blocks: Iterator[str], separator: str, header: list[str], done: int) -> _Rows:
     """Takes blocks until one ends where a record does. `done` lines lie before them."""
-    rows, overlong, end = {}, [], done
+    rows, faults, end = {}, {}, done
 
     def lines() -> Iterator[str]:
         nonlocal end
@@ -216,13 +238,15 @@ def _irregular(blocks: Iterator[str], separator: str, header: list[str], done: i
             end += block.count("\n") + (not block.endswith("\n"))
             yield from _lines(io.StringIO(block))
 
-    for line, last, row in _records(lines(), separator, done):
-        if len(row) > len(header) and _extent(row) > len(header):
-            overlong.append(line)
+    for line, last, row in _records(lines(), separator, done, len(header)):
+        if row is None:
+            faults[line] = STRAY_QUOTE
+        elif len(row) > len(header) and _extent(row) > len(header):
+            faults[line] = OVERLONG
         elif row != header and "".join(row).strip():  # Files joined end to end repeat their header.
             rows[line - done] = row
         if last == end:
             break
     columns = islice(zip_longest(header, *rows.values()), len(header))
     cells = [pa.array([cell or None for cell in column[1:]], pa.large_string()) for column in columns]
-    return _Rows(cells, np.fromiter(rows, np.int64), end - done, tuple(overlong))
+    return _Rows(cells, np.fromiter(rows, np.int64), end - done, faults)

@@ -2,54 +2,81 @@
 
 import glob
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from causal_tasks.bundle import query
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.language import languages
-from causal_tasks.ingest.ratings import Scale, rescale
-from causal_tasks.ingest.rows import Rows, main_fault
+from causal_tasks.ingest.reasons import main_fault
+from causal_tasks.ingest.scales import Scale
 from causal_tasks.ingest.values import only
 
 MAX_VERSIONS_PER_ID = 1.3
 MIN_CLASHES = 20
 # A quiet night may bring nothing but a few faulty rows. This many mean that the source has changed.
 MIN_FAULTS = 20
-COMPARED = ["identity", "version", "source"]
+COMPARED = ["identity", "review_id", "version", "source", "reading"]
 
 
 @dataclass(frozen=True)
 class Batch:
-    """One read of every source. `reviews` has the stored columns, but for `language`.
+    """One read of every source. `reviews` has the stored columns, but for `language`, and so has `held`.
 
-    `accepted` and `duplicates` count the rows of this read, and none kept from an earlier one.
+    Both are indexed by row, where those of this read start at `first_read`.
     """
 
     reviews: pd.DataFrame
     quarantined: pd.DataFrame
-    accepted: int
+    first_read: int
     duplicates: int
     scale: Scale
+    held: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def accepted(self) -> int:
+        return int((self.reviews.index >= self.first_read).sum())
+
+    @property
+    def held_tonight(self) -> int:
+        return int((self.held.index >= self.first_read).sum())
+
+    @property
+    def fault(self) -> str | None:
+        count = len(self.quarantined)
+        return (
+            f"Rows that could not be used: {count:,}. {main_fault(self.quarantined, quotes=False)}"
+            if count
+            else None
+        )
 
     @cached_property
     def digest(self) -> str:
         """Of the content alone: neither the order of rows nor the secret key plays a part."""
-        return _digest(self.reviews["version"], self.scale)
+        return digest_of(self.reviews["version"], self.scale)
+
+    @cached_property
+    def held_digest(self) -> str | None:
+        return digest_of(self.held["version"], self.scale) if len(self.held) else None
 
     @cached_property
     def quarantine_digest(self) -> str:
-        cells = self.quarantined.drop(columns=["origin", "line"])
-        return _digest(pd.util.hash_pandas_object(cells, index=False).astype("str"), self.scale)
+        cells = self.quarantined.drop(columns=["origin", "line", "author"])
+        return digest_of(pd.util.hash_pandas_object(cells, index=False).astype("str"), self.scale)
+
+    def sample(self, size: int) -> pd.Series:
+        """About that many texts, which depend on the content alone."""
+        below = f"{min(size * 16**8 // max(len(self.reviews), 1), 16**8 - 1):08x}g"
+        return only(self.reviews[["text"]], self.reviews["version"] < below)["text"]
 
 
-def _digest(hashes: pd.Series, scale: Scale) -> str:
+def digest_of(hashes: pd.Series, scale: Scale) -> str:
     with _connect() as connection:
         connection.register("hashes", pa.table({"hash": hashes}))
         ordered = connection.sql("FROM hashes ORDER BY hash").to_arrow_table()["hash"]
@@ -65,21 +92,30 @@ def _connect() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def merge(sources: list[Rows], fields: tuple[str, ...], earlier: Sequence[Rows] = ()) -> Batch:
-    """One version of each review, on the first source's scale. Rows from `earlier` snapshots come last."""
-    scale = sources[0].scale
-    quarantined = pd.concat([source.quarantined for source in sources], ignore_index=True)
-    parts = [
-        each.usable.assign(rating=rescale(each.usable["rating"], *each.scale, scale))
-        for each in (*earlier, *sources)
-    ]
-    rows, old = pd.concat(parts, ignore_index=True), sum(len(each.usable) for each in earlier)
+def keys(rows: pd.DataFrame) -> pd.DataFrame:
+    """Hashes, for this process only, of what an edit leaves as it was (`key`) and of the `whole` row."""
+    compared = rows[["id", "entity", "author", "date", "rating", "text"]]
+    with _connect() as connection:
+        connection.register("incoming", pa.Table.from_pandas(compared, preserve_index=False))
+        found = connection.sql(query("keys")).to_arrow_table()
+    return found.to_pandas(types_mapper={pa.uint64(): pd.UInt64Dtype()}.get).set_axis(rows.index)
+
+
+def merge(
+    now: list[pd.DataFrame],
+    earlier: list[pd.DataFrame],
+    quarantined: pd.DataFrame,
+    scale: Scale,
+    fields: tuple[str, ...],
+) -> Batch:
+    """One version of each review. A row that is read `now` replaces one that is kept from `earlier`."""
+    rows, old = pd.concat([*earlier, *now], ignore_index=True), sum(map(len, earlier))
     if rows.empty and quarantined.empty:
-        raise InputError("The sources hold no reviews. Check them.")
+        raise InputError("The sources hold no reviews. Check them, and any `start`, `end` or `where`.")
     if rows.empty or (len(rows) == old and len(quarantined) >= MIN_FAULTS):
         raise InputError(f"None of the {len(quarantined):,} rows can be used. {main_fault(quarantined)}")
     files = pd.factorize(rows.pop("origin"))[0]
-    rows = rows.assign(file=files - (files[old - 1] + 1 if old else 0), place=rows.index)
+    rows = rows.assign(file=files - (files[:old].max() + 1 if old else 0), place=rows.index)
     with _connect() as connection:
         connection.register("incoming", pa.Table.from_pandas(rows, preserve_index=False))
         kept = connection.sql(query("merge"), params={"fields": repr(fields)}).to_arrow_table().to_pandas()
@@ -87,8 +123,8 @@ def merge(sources: list[Rows], fields: tuple[str, ...], earlier: Sequence[Rows] 
     _refuse_shared_ids(kept.pop("versions")[rows["id"].notna()])
     reviews = rows.drop(columns=["id", "file", "place"]).assign(has_id=rows["id"].notna())
     reviews = only(reviews, reviews.index.isin(kept.index))
-    accepted = int((kept.index >= old).sum())
-    return Batch(pd.concat([kept, reviews], axis=1), quarantined, accepted, len(rows) - old - accepted, scale)
+    duplicates = len(rows) - old - int(np.sum(kept.index >= old))
+    return Batch(pd.concat([kept, reviews], axis=1), quarantined, old, duplicates, scale)
 
 
 def _refuse_shared_ids(versions: pd.Series) -> None:
@@ -101,7 +137,10 @@ def _refuse_shared_ids(versions: pd.Series) -> None:
 
 
 def differences(reviews: pd.DataFrame, parts: list[Path]) -> pd.DataFrame:
-    """Each `identity` that `parts` give otherwise, with its `place` in the index of `reviews`, if any."""
+    """Each `identity` that `parts` give otherwise, with its `place` in the index of `reviews`, if any.
+
+    One `is_new` if `parts` lack its `review_id`.
+    """
     with _connect() as connection:
         connection.register("previous", _replay(connection, parts, COMPARED))
         connection.register("merged", pa.Table.from_pandas(reviews[COMPARED].reset_index(names="place")))

@@ -1,80 +1,53 @@
-"""Ratings in their usual spellings, and the scale that they are on."""
+"""Ratings in their usual spellings."""
 
 import numpy as np
 import pandas as pd
 
-from causal_tasks.errors import InputError
 from causal_tasks.ingest.values import each_distinct, numbers, strings
 
-Scale = tuple[float, float]
-
 WORDS = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
-MIN_RUN = 50
-MAX_CHARACTERS = 40
+MAX_CHARACTERS = 60
+# Words beside a number are a label, and no stray cell, if this share of the column has the same ones.
+MIN_LABEL_SHARE = 0.1
+_UP = r"true|yes|recommended|thumbs?[ _-]?up|up|liked?|👍"
+_DOWN = r"false|no|not[ _-]recommended|thumbs?[ _-]?down|down|disliked?|👎"
 _NUMBER = r"(?:[0-9]+(?:[.,][0-9]+)?|[.,][0-9]+)(?:e[+-]?\d{1,2})?"
 _UNIT = r"[\s-]*(?:stars?|[★⭐*%])?"
-_RATING = rf"^(?:rated |')?([+-]?{_NUMBER}){_UNIT}(?:\s*(?:/|out of|of)\s*({_NUMBER}){_UNIT})?$"
+_OUT_OF = r"(?:/|out of|of|von|sur|de|su|van|av|из)"
+_RATING = (
+    rf"(?P<rating>[+-]?{_NUMBER}){_UNIT}"
+    rf"(?:\s*{_OUT_OF}\s*(?P<top>{_NUMBER}){_UNIT}| \((?P<low>-?{_NUMBER}) to (?P<high>{_NUMBER})\))?"
+)
+# A page's style sheet names four and a half stars "bubble_45" or "a-star-4-5".
+_STYLE = r"^\D*(?:bubble|stars?|rating)[_-]([0-5])[_-]?([05])$"
 
 
-def ratings(cells: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Each rating, and the top of its scale where the cell states one, as in "4 out of 5". Else NaN."""
+def ratings(cells: pd.Series) -> pd.DataFrame:
+    """Each `rating`, and the `low` and `top` of its scale where the cell states them, as "4 out of 5" does.
+
+    A thumb is 1 or 0. What is not there is NaN.
+    """
     if pd.api.types.is_numeric_dtype(cells):
-        return numbers(cells), pd.Series(np.nan, index=cells.index)
-    text = strings(cells)
-    return each_distinct(text, lambda each: _part(each, 0)), each_distinct(text, lambda each: _part(each, 1))
+        return pd.DataFrame({"rating": numbers(cells), "low": np.nan, "top": np.nan})
+    plain = each_distinct(strings(cells), _plain)
+    labels = each_distinct(plain, lambda text: text.str.replace(r"[\d.,]+", "", regex=True))
+    shares = labels.value_counts(normalize=True)
+    codes, distinct = pd.factorize(plain)
+    text = pd.Series(distinct, dtype="str")
+    parts = text.str.extract(rf"^(?:rated |')?{_RATING}$")
+    labelled = text.isin(plain[labels.isin(shares.index[shares >= MIN_LABEL_SHARE])].unique())
+    parts = parts.fillna(text[labelled].str.extract(rf"^(?:\D*[^\d.,+-])?{_RATING}(?:[^\d.,]\D*)?$"))
+    # No rating runs to thousands, so a comma is a decimal mark.
+    found = parts.apply(lambda part: part.astype("str").str.replace(",", ".")).astype("float64")
+    found["top"] = found["top"].fillna(found.pop("high"))
+    return found[["rating", "low", "top"]].reindex(codes).set_axis(cells.index)
 
 
-def _part(text: pd.Series, place: int) -> pd.Series:
+def _plain(text: pd.Series) -> pd.Series:
+    """The first line, since a title may follow, with figures in place of words and pictures."""
+    text = text.str.replace(r"(?s)\s*[\r\n].*", "", regex=True)
     text = text.where(text.str.len() <= MAX_CHARACTERS, "").str.normalize("NFKC")
-    text = text.str.lower().str.replace("\ufe0f", "")
+    text = text.str.lower().str.replace("\ufe0f", "").str.replace(_STYLE, r"\1.\2", regex=True)
     text = text.str.replace(rf"^({'|'.join(WORDS)})\b", lambda word: WORDS[word[1]], regex=True)
     text = text.mask(text.str.fullmatch("[★⭐*]+☆*"), text.str.count("[★⭐*]").astype("str"))
-    # No rating runs to thousands, so a comma is a decimal mark.
-    return text.str.extract(_RATING)[place].str.replace(",", ".").astype("float64")
-
-
-def infer_scale(rows: pd.DataFrame) -> Scale:
-    """The usual scale that `rows.rating` is on. A few strays do not widen it: they are quarantined."""
-    stated = rows["top"][rows["top"] > 1].mode()
-    values = rows["rating"].dropna()
-    if len(stated):
-        high = float(stated.iloc[0])
-    elif set(values.unique()) == {0, 1}:
-        return (0.0, 1.0)
-    else:
-        high = 100.0 if _reaches(values, 10, 100) else 10.0 if _reaches(values, 5, 10) else 5.0
-        if high > 5:
-            _refuse_change_of_scale(rows[["origin", "date", "rating"]].dropna(subset="rating"))
-    if high == 5:  # On five stars, a zero means "not rated" far more often than it is a rating.
-        return (0.5 if (values == 0.5).any() else 1.0, high)
-    return (0.0 if high == 100 or values.between(0, 1, inclusive="left").any() else 1.0, high)
-
-
-def _reaches(values: pd.Series, above: float, high: float) -> bool:
-    beyond = values[values.between(above, high, inclusive="right")]
-    share = len(beyond) / max(len(values), 1)
-    return share >= 0.2 or (share >= 0.02 and beyond.nunique() >= 3)
-
-
-def _refuse_change_of_scale(rows: pd.DataFrame) -> None:
-    """On one wide scale, a whole file or a long run of dates with nothing above 5 does not happen."""
-    files = rows.groupby("origin")["rating"].agg(["max", "count"]).query("max <= 5 and count >= @MIN_RUN")
-    dated = rows.dropna(subset="date")
-    high = dated["date"][dated["rating"] > 5]
-    if len(files):
-        stretch = f"in {files.index[0]}"
-    elif (dated["date"] < high.min()).sum() >= MIN_RUN:
-        stretch = f"before {high.min():%Y-%m-%d}"
-    elif (dated["date"] > high.max()).sum() >= MIN_RUN:
-        stretch = f"after {high.max():%Y-%m-%d}"
-    else:
-        return
-    raise InputError(
-        f"The rating scale seems to change: no rating {stretch} is above 5, and others are. List each part "
-        "as a source with its own `scale`, or set `scale` on this source if it is one scale."
-    )
-
-
-def rescale(rating: pd.Series, low: float, high: float | pd.Series, to: Scale) -> pd.Series:
-    """Ends map to ends. Rounding keeps a rating on an unchanged scale exactly as it was."""
-    return (to[0] + (rating - low) * (to[1] - to[0]) / (high - low)).round(6) + 0.0
+    return text.mask(text.str.fullmatch(_UP), "1 (0 to 1)").mask(text.str.fullmatch(_DOWN), "0 (0 to 1)")

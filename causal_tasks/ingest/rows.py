@@ -6,41 +6,39 @@ from dataclasses import dataclass
 import pandas as pd
 
 from causal_tasks.errors import InputError
+from causal_tasks.ingest import reasons
 from causal_tasks.ingest.authors import pseudonym
-from causal_tasks.ingest.columns import find_field, recognise, text_columns
-from causal_tasks.ingest.dates import dates
+from causal_tasks.ingest.dates import dates, is_unknown
 from causal_tasks.ingest.limits import MAX_REVIEW_CHARACTERS
-from causal_tasks.ingest.ratings import MIN_RUN, Scale, infer_scale, ratings, rescale
+from causal_tasks.ingest.names import find_column
+from causal_tasks.ingest.pins import pinned_layout
+from causal_tasks.ingest.ratings import ratings
+from causal_tasks.ingest.reading import Reading
+from causal_tasks.ingest.rereading import reading_of
+from causal_tasks.ingest.roles import Layout, find_field, mapped, recognise, text_columns
+from causal_tasks.ingest.scales import Scale, held_to, infer_scale, rescale
 from causal_tasks.ingest.tables import Table
-from causal_tasks.ingest.texts import review_texts
+from causal_tasks.ingest.texts import CONS, NEITHER, PROS, review_texts, ungarbled
 from causal_tasks.ingest.values import each_distinct, only, strings
 from causal_tasks.study.sources import Columns, Source
+from causal_tasks.text.contacts import mask_contacts
 
-NO_RATING = "the rating is blank"
-BAD_RATING = "the rating is not a number"
-OFF_SCALE = "the rating is outside the scale"
-BAD_DATE = "the date cannot be read"
-OVERLONG = "the line has more cells than the header"
-SUMMARY = "the line is a total or an average"
-TOO_LONG = f"the review is over {MAX_REVIEW_CHARACTERS:,} characters"
-REMEDIES = {
-    SUMMARY: "Remove such lines.",
-    TOO_LONG: "Shorten it, or name the right column in `columns: {text: NAME}`.",
-    NO_RATING: "Remove unrated rows, or name the right column in `columns: {rating: NAME}`.",
-    BAD_RATING: "Write ratings as numbers, or name the right column in `columns: {rating: NAME}`.",
-    OFF_SCALE: "Set the source's `scale`, as in `scale: [0, 10]`.",
-    BAD_DATE: 'Set the source\'s `date_format`, or do without dates with `columns: {date: ""}`.',
-    OVERLONG: "Put quotes around cells that hold the separator.",
-}
+QUARANTINED_CHARACTERS = 200
+MIN_ROWS_FILLED = 20
+_SENTENCE_ENDS = (".", "!", "?", "…", "。", "！", "？")
 
 
 @dataclass(frozen=True)
 class Rows:
-    """`usable` has source, origin, id, entity, author (hashed), date, rating, text and `field_<place>`."""
+    """`usable` has source, origin, id, entity, author (hashed), date, rating, text and `field_<place>`.
+
+    It also has each text's `sides`, whether the row is `unended` and so may have been cut, and the marks of
+    the `reading` that made it.
+    """
 
     usable: pd.DataFrame
     quarantined: pd.DataFrame
-    scale: Scale
+    reading: Reading
 
 
 def field_column(place: int) -> str:
@@ -51,61 +49,134 @@ def field_column(place: int) -> str:
 def source_rows(
     tables: Iterable[tuple[str, Table]],
     source: Source,
-    columns: Columns,
     fields: tuple[str, ...],
     secret: bytes,
-    pinned: Scale | None = None,
+    last: Reading | None = None,
 ) -> Rows:
-    """Ratings stay on the source's own scale: the one it declares, or `pinned`, or what its ratings show."""
-    rows = _gather(tables, columns, fields, secret)
-    rows["rating"], rows["top"] = ratings(rows["written_rating"])
-    rows["date"] = dates(rows["written_date"].rename(columns.date or "date"), source.date_format)
-    low, high = scale = source.scale or _scale(rows, source, pinned)
-    top = rows["top"].where(rows["top"] > low, high)
-    rows["reason"] = rows["reason"].fillna(_reasons(rows, low, top))
-    rows["rating"] = rescale(rows["rating"], low, top, scale)
-    bad = rows["reason"].notna()
-    quarantined = only(rows.drop(columns=["author", "rating", "top", "date"]), bad)
-    usable = rows.drop(columns=["line", "reason", "top", "written_rating", "written_date"])
-    quarantined = quarantined.rename(columns=lambda name: name.removeprefix("written_"))
-    return Rows(only(usable, ~bad).assign(source=source.name), quarantined, scale)
+    """Ratings stay on the source's own scale. `last` is the reading that pins its columns and its scale."""
+    reading = Reading(given=source.columns, date_format=source.date_format)
+    rows = pd.concat(
+        [_of_table(*each, source, fields, secret, reading, last) for each in tables], ignore_index=True
+    )
+    rows[["rating", "low", "top"]] = ratings(rows["written_rating"])
+    rows["date"] = dates(rows["written_date"].rename(reading.roles()["date"] or "date"), source.date_format)
+    rows = _within_dates(rows, source, reading)
+    reading.scale = source.scale or _scale(rows, source, last)
+    low, top = _ends(rows, reading.scale)
+    unread = rows["written_date"][rows["date"].isna()].dropna()
+    unknown = is_unknown(unread)
+    faults = [
+        (rows["written_rating"].isna(), reasons.NO_RATING),
+        (rows["rating"].isna(), reasons.BAD_RATING),
+        (~rows["rating"].between(low, top), reasons.OFF_SCALE),
+        (rows.index.isin(unread.index[~unknown]), reasons.BAD_DATE),
+    ]
+    rows["reason"] = rows["reason"].fillna(pd.Series(None, rows.index, "str").case_when(faults))
+    rows["rating"], bad = rescale(rows["rating"], low, top, reading.scale), rows["reason"].notna()
+    reading.undated = int((unknown & ~bad[unread.index]).sum())
+    usable = rows.drop(columns=["line", "reason", "low", "top", "written_rating", "written_date"])
+    usable = only(usable, ~bad).assign(source=source.name, unended=lambda own: own["unended"].eq(True))
+    return Rows(usable, _quarantined(only(rows, bad)), reading)
 
 
-def _gather(
-    tables: Iterable[tuple[str, Table]], columns: Columns, fields: tuple[str, ...], secret: bytes
+def _of_table(
+    origin: str,
+    table: Table,
+    source: Source,
+    fields: tuple[str, ...],
+    secret: bytes,
+    reading: Reading,
+    last: Reading | None,
 ) -> pd.DataFrame:
-    parts = []
-    for origin, table in tables:
-        try:
-            parts.append(_standard(table.frame, columns, fields, secret).assign(origin=origin))
-        except InputError as error:
-            raise InputError(f"{origin}: {error}") from None
-        for reason, lines in ((OVERLONG, table.overlong), (SUMMARY, table.summaries)):
-            if lines:  # Their cells are out of place, so any of them could be a name: keep none.
-                parts.append(pd.DataFrame({"line": lines, "origin": origin, "reason": reason}))
-    return pd.concat(parts, ignore_index=True)
+    """Adds to `reading` how this table was read."""
+    try:
+        frame, layout = _laid_out(table, source, (*fields, *source.where), reading, last)
+        for name, values in source.where.items():
+            wanted = [value.strip().casefold() for value in values]
+            frame = only(
+                frame,
+                each_distinct(
+                    strings(frame[find_column(frame, name)]), lambda own: own.map(str.casefold)
+                ).isin(wanted),
+            )
+        rows = _standard(frame, layout.columns, fields, secret).assign(
+            reading=reading_of(layout.columns, source)
+        )
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+    reading.not_selected += len(table.frame) - len(frame)
+    reading.ends_lines = bool(table.ends_line) or (table.ends_line is None and bool(last and last.ends_lines))
+    if table.encoding and not table.encoding.lower().startswith(("utf", "ascii")):
+        reading.encodings = sorted({*reading.encodings, table.encoding})
+    faults, end = dict(table.faults), max([0, *table.frame.index[-1:], *table.faults])
+    if table.ends_line is False and faults.get(end) in (reasons.STRAY_QUOTE, reasons.BAD_JSON):
+        faults[end] = reasons.CUT_SHORT
+    rows["unended"] = (rows["line"] == end) & (table.ends_line is False and table.declared)
+    if rows["unended"].any() and _seems_cut(table.frame, layout, bool(last and last.ends_lines)):
+        rows["reason"] = rows["reason"].mask(rows["unended"], reasons.CUT_SHORT)
+    # A faulty line's cells are out of place, so any of them could be a name: keep none.
+    left_out = pd.DataFrame({"line": list(faults), "reason": list(faults.values())})
+    return (pd.concat([rows, left_out]) if faults else rows).assign(origin=origin)
 
 
-def _standard(frame: pd.DataFrame, given: Columns, fields: tuple[str, ...], secret: bytes) -> pd.DataFrame:
-    columns = recognise(frame, given)
+def _laid_out(
+    table: Table, source: Source, fields: tuple[str, ...], reading: Reading, last: Reading | None
+) -> tuple[pd.DataFrame, Layout]:
+    """Files with one header are read alike, whatever each of them happens to hold."""
+    is_pinned = last and (last.given, last.date_format) == (source.columns, source.date_format)
+    header = set(table.frame.columns)
+    alike = [
+        each
+        for each in reading.layouts
+        if {*mapped(each.columns), *each.ignored} <= header <= {*mapped(each.columns), *each.ignored, *fields}
+    ]
+    if pinned := alike or (last.layouts if last and is_pinned else []):
+        frame, layout = pinned_layout(table, pinned, source.date_format, fields)
+    else:
+        frame, layout = table.frame, recognise(table.frame, source.columns, source.date_format, fields)
+    if layout not in reading.layouts:
+        reading.layouts.append(layout)
+    return frame, layout
+
+
+def _seems_cut(frame: pd.DataFrame, layout: Layout, ended_before: bool) -> bool:
+    """Of a last row with no line break after it, which is also how some programs and people end a file."""
+    cells = frame.iloc[:, -1]
+    if pd.isna(cells.iloc[-1]):
+        return ended_before or (len(cells) > MIN_ROWS_FILLED and bool(cells.iloc[:-1].notna().all()))
+    is_used = frame.columns[-1] not in layout.ignored
+    return ended_before and is_used and not cells.iloc[-1].rstrip().endswith(_SENTENCE_ENDS)
+
+
+def _standard(frame: pd.DataFrame, columns: Columns, fields: tuple[str, ...], secret: bytes) -> pd.DataFrame:
     blank = pd.Series(None, index=frame.index, dtype="str")
 
     def cells(name: str | None) -> pd.Series:
         return strings(frame[name]) if name else blank
 
-    kept = {field_column(place): cells(find_field(frame, columns, name)) for place, name in enumerate(fields)}
-    title = frame[columns.title] if columns.title else blank
-    texts = review_texts(title, [frame[name] for name in text_columns(columns)])
-    too_long = texts.str.len() > MAX_REVIEW_CHARACTERS
-    standard = {
-        "line": frame.index,
-        "reason": blank.mask(too_long, TOO_LONG),
+    bodies = text_columns(columns)
+    written = [cells(name) for name in (columns.title, *bodies)]
+    kept = {
         "id": cells(columns.id),
-        "entity": each_distinct(cells(columns.entity), lambda names: names.str.normalize("NFC")),
-        "author": each_distinct(cells(columns.author), lambda names: _pseudonyms(names, secret)),
+        "entity": each_distinct(cells(columns.entity), lambda names: ungarbled(names).str.normalize("NFC")),
         "written_date": cells(columns.date),
         "written_rating": cells(columns.rating),
-        "text": texts.mask(too_long, texts[too_long].str[:200]) if too_long.any() else texts,
+        **{field_column(place): cells(find_field(frame, columns, name)) for place, name in enumerate(fields)},
+    }
+    lengths = pd.concat([each.str.len() for each in (*written, *kept.values())], axis=1)
+    too_long = lengths.sum(axis=1) > MAX_REVIEW_CHARACTERS
+    if too_long.any():
+        written = [each.mask(too_long) for each in written]
+        kept = {
+            name: each.mask(each.str.len() > QUARANTINED_CHARACTERS).where(too_long, each)
+            for name, each in kept.items()
+        }
+    sides = "".join({columns.pros: PROS, columns.cons: CONS}.get(name, NEITHER) for name in bodies)
+    standard = {
+        "line": frame.index,
+        "reason": blank.mask(too_long, reasons.TOO_LONG),
+        "author": each_distinct(cells(columns.author), lambda names: _pseudonyms(names, secret)),
+        **review_texts(written[0], written[1:], sides),
     }
     return pd.DataFrame(standard | kept, copy=False)
 
@@ -114,38 +185,43 @@ def _pseudonyms(names: pd.Series, secret: bytes) -> pd.Series:
     return pd.Series([pseudonym(name, secret) for name in names.tolist()], dtype="str")
 
 
-def _scale(rows: pd.DataFrame, source: Source, pinned: Scale | None) -> Scale:
-    seen = infer_scale(rows)
-    if pinned and source.mode == "append" and len(rows) < MIN_RUN:
-        return pinned  # A quiet night says too little about the scale.
-    if pinned and pinned[1] != seen[1] and rows["rating"].nunique() > 1:
+def _within_dates(rows: pd.DataFrame, source: Source, reading: Reading) -> pd.DataFrame:
+    if not (source.start or source.end):
+        return rows
+    if not reading.roles()["date"]:
         raise InputError(
-            f"{source.file}: ratings went up to {pinned[1]:g} in the last snapshot, and now seem to go up to "
-            f"{seen[1]:g}. Set the source's `scale` in a study file, or start afresh with another --home."
+            f"{source.file}: `start` and `end` need dates. Name their column in `columns: {{date: NAME}}`."
         )
-    return pinned if pinned and pinned[1] == seen[1] else seen
-
-
-def _reasons(rows: pd.DataFrame, low: float, top: pd.Series) -> pd.Series:
-    """The first fault of each row, or null."""
-    return pd.Series(None, index=rows.index, dtype="str").case_when(
-        [
-            (rows["written_rating"].isna(), NO_RATING),
-            (rows["rating"].isna(), BAD_RATING),
-            (~rows["rating"].between(low, top), OFF_SCALE),
-            (rows["written_date"].notna() & rows["date"].isna(), BAD_DATE),
-        ]
+    days = rows["date"].dt.floor("D")
+    wanted = days.between(pd.Timestamp(source.start or "1900"), pd.Timestamp(source.end or "2200"))
+    # A row that is faulty, or whose date is, goes on to the quarantine.
+    wanted |= days.isna() & (
+        rows["reason"].notna() | (rows["written_date"].notna() & ~is_unknown(rows["written_date"]))
     )
+    reading.not_selected += int((~wanted).sum())
+    return only(rows, wanted)
 
 
-def main_fault(quarantined: pd.DataFrame) -> str:
-    """Two sentences: the commonest reason for quarantine with its first place, and the remedy."""
-    reason = quarantined["reason"].mode().iloc[0]
-    faulty = quarantined[quarantined["reason"] == reason]
-    first = faulty.iloc[0]
-    cell = first["date" if reason == BAD_DATE else "rating"]
-    shown = f": {cell[:40]!r}" if isinstance(cell, str) else ""
-    return (
-        f"In {len(faulty):,} of them {reason} ({first['origin']}, line {first['line']}{shown}). "
-        f"{REMEDIES[reason]}"
-    )
+def _scale(rows: pd.DataFrame, source: Source, last: Reading | None) -> Scale:
+    sound = rows[["origin", "date", "rating", "low", "top"]][rows["reason"].isna()]
+    if last is None:
+        return infer_scale(sound)
+    scale = held_to(last.scale, sound, source.file, source.mode == "append")
+    # The release that pinned no columns knew fewer scales. Kept reviews are on its choice for good.
+    return scale if last.layouts or source.mode == "append" or scale[1] <= 5 else infer_scale(sound)
+
+
+def _ends(rows: pd.DataFrame, scale: Scale) -> tuple[pd.Series, pd.Series]:
+    """Of the scale that each row is on: the one that its cell states, or else the source's."""
+    # A thumb among stars is a cell out of place.
+    top = rows["top"].fillna(scale[1]).mask((rows["top"] <= 1) & (scale[1] > 1))
+    return rows["low"].fillna(scale[0]), top.mask(top <= rows["low"].fillna(scale[0]), scale[1])
+
+
+def _quarantined(rows: pd.DataFrame) -> pd.DataFrame:
+    """As written. The author's hash stays, so that erasing an author finds these rows too."""
+    rows = rows.drop(columns=["rating", "low", "top", "date", "sides", "reading", "unended"])
+    rows = rows.rename(columns=lambda name: name.removeprefix("written_"))
+    # In a row that is out of step, any cell may hold a piece of the text.
+    loose = rows.columns.difference(["line", "origin", "reason", "id", "author", "text"])
+    return rows.assign(**{name: mask_contacts(rows[name].astype("str")) for name in loose})

@@ -1,27 +1,45 @@
 """The one reader of tables: CSV, JSON, JSON Lines, Parquet and workbooks, gzipped or not."""
 
 import gzip
+import os
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import chardet
 import pandas as pd
 import pyarrow as pa
-from bs4 import UnicodeDammit
 
 from causal_tasks import store
 from causal_tasks.errors import InputError
 from causal_tasks.ingest import limits
 from causal_tasks.ingest.delimited import read_delimited
 from causal_tasks.ingest.parquet import read_parquet
+from causal_tasks.ingest.reasons import REMEDIES, SUMMARY
 from causal_tasks.ingest.records import read_records
 from causal_tasks.ingest.workbook import save_sheet
+from causal_tasks.study.addresses import shown
 from causal_tasks.study.sources import local_files
 
-ENCODING_SAMPLE_BYTES = 16_000_000
+# Those that programs export. In a file with one accent, any rarer one would fit as well as the right one.
+ENCODINGS = (
+    *(
+        "ascii",
+        "utf-8",
+        "utf-8-sig",
+        "utf-16",
+        "utf-16-le",
+        "utf-16-be",
+        "utf-32",
+        "mac-roman",
+        "iso-8859-2",
+        "koi8-r",
+    ),
+    *("cp874", "cp932", "cp949", "euc-jp", "gb18030", "big5", *(f"cp{page}" for page in range(1250, 1259))),
+)
 OTHER_FORMATS = {".zip", ".html", ".pdf", ".xml", ".docx", ".numbers", ".bz2", ".xz", ".zst", ".tar"}
 WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 SUMMARY_ROWS = 3
@@ -34,12 +52,16 @@ _FIGURE = re.compile(r"[-+$€£]?\d[\d., ]*%?|=.*")
 class Table:
     """`frame` is indexed by line, or by record in JSON and Parquet.
 
-    Left out of it are the `overlong` lines, wider than the header, and the `summaries` at its foot.
+    `faults` gives the reason for each line that is left out of it. `ends_line` says whether a line break
+    follows the last row, and is None where a closing quote or the format shows that the row is whole. In
+    JSON a column exists only if some record has it, so its columns are not `declared`.
     """
 
     frame: pd.DataFrame
-    overlong: tuple[int, ...] = ()
-    summaries: tuple[int, ...] = ()
+    faults: dict[int, str] = field(default_factory=dict)
+    ends_line: bool | None = None
+    declared: bool = True
+    encoding: str | None = None
 
 
 def find_files(pattern: str) -> list[str]:
@@ -49,7 +71,9 @@ def find_files(pattern: str) -> list[str]:
             return found
         raise InputError(f"There is no object {pattern}. Check the bucket and the key.")
     if "://" in pattern:
-        raise InputError(f"{pattern} is neither a local file nor in s3://. Download it, and give its path.")
+        raise InputError(
+            f"{shown(pattern)} is neither a local file nor in s3://. Download it, and give its path."
+        )
     return local_files(pattern)
 
 
@@ -60,16 +84,14 @@ def local_file(name: str) -> Path:
 def read_table(path: str | Path, encoding: str | None = None, sheet: str | None = None) -> pd.DataFrame:
     """Every row of a file. Parquet keeps its types; other cells are text, and null where empty."""
     table = scan_table(str(path), encoding, sheet)
-    if table.overlong:
-        raise InputError(
-            f"{path}: line {table.overlong[0]} has more cells than the header. "
-            "Put quotes around cells that hold the separator."
-        )
+    for line, reason in table.faults.items():
+        if reason != SUMMARY:
+            raise InputError(f"{path}, line {line}: {reason}. {REMEDIES[reason]}")
     return table.frame.reset_index(drop=True)
 
 
 def scan_table(name: str, encoding: str | None = None, sheet: str | None = None) -> Table:
-    """Like `read_table`, but lines with too many cells are listed instead of refused."""
+    """Like `read_table`, but bad lines are listed instead of refused."""
     if (suffix := Path(name.lower().removesuffix(".gz")).suffix) in OTHER_FORMATS:
         raise InputError(
             f"{name}: whystars does not read {suffix} files. Unpack it, or save it as CSV, JSON or xlsx."
@@ -89,7 +111,7 @@ def scan_table(name: str, encoding: str | None = None, sheet: str | None = None)
         raise InputError(f"{name} is damaged or cut short ({error}). Export it again.") from None
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}. Fix that, and run again.") from None
-    if table.frame.empty and not table.overlong:
+    if table.frame.empty and not table.faults:
         raise InputError(f"{name} has no rows. Export it again with its rows.")
     return table
 
@@ -110,14 +132,17 @@ def _read(path: Path, suffix: str, encoding: str | None, sheet: str | None, scra
         return Table(numbered(read_parquet(path, allowed)))
     if _head(path, 4) in WORKBOOKS:
         path, encoding = save_sheet(path, sheet, scratch / "sheet.csv", allowed), "utf-8"
-    with path.open(encoding=encoding or _encoding(path)) as text:
+    # A file that is cut short may end in the middle of a letter.
+    errors = "strict" if encoding else "replace"
+    encoding = encoding or _encoding(path)
+    with path.open(encoding=encoding, errors=errors) as text:
         is_json = suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text.read(1_000))
         text.seek(0)
-        if is_json:
-            return Table(numbered(read_records(text)))
-        frame, overlong = read_delimited(text)
-    summaries = _summaries(frame)
-    return Table(frame.iloc[: len(frame) - len(summaries)], overlong, summaries)
+        frame, faults = read_records(text) if is_json else read_delimited(text)
+    if is_json:
+        return Table(numbered(frame), faults, _ends_line(path), declared=False, encoding=encoding)
+    totals = dict.fromkeys(_summaries(frame), SUMMARY)
+    return Table(frame.iloc[: len(frame) - len(totals)], faults | totals, _ends_line(path), encoding=encoding)
 
 
 def _head(path: Path, size: int) -> bytes:
@@ -126,11 +151,18 @@ def _head(path: Path, size: int) -> bytes:
 
 
 def _encoding(path: Path) -> str:
+    content = path.read_bytes()
+    return (
+        chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
+        or "utf-8"
+    )
+
+
+def _ends_line(path: Path) -> bool | None:
     with path.open("rb") as file:
-        # Whole lines, padded to an even length, so that the sample cuts no character in two.
-        sample = file.read(ENCODING_SAMPLE_BYTES) + file.readline(limits.MAX_RECORD_CHARACTERS)
-    sample += b"\0" * (len(sample) % 2)
-    return UnicodeDammit(sample, user_encodings=["utf-8", "cp1252"]).original_encoding or "utf-8"
+        file.seek(-min(4, path.stat().st_size), os.SEEK_END)
+        last = file.read().rstrip(b"\0")[-1:]
+    return None if last in (b'"', b"}", b"]") else last in (b"\n", b"\r")
 
 
 def _summaries(frame: pd.DataFrame) -> tuple[int, ...]:

@@ -37,6 +37,11 @@ def strings(cells: pd.Series) -> pd.Series:
     return text.mask(missing) if (missing := text.str.fullmatch(MISSING)).any() else text
 
 
+def sampled(frame: pd.DataFrame, rows: int) -> pd.DataFrame:
+    """About that many rows, in runs from all over the frame, so that neighbours stay together."""
+    return only(frame, np.arange(len(frame)) // 20 % -(-max(len(frame), 1) // rows) == 0)
+
+
 def numbers(cells: pd.Series) -> pd.Series:
     """Finite floats, NaN where a cell is not a number. The column as a whole settles what a comma means."""
     found = cells.astype("float64") if is_numeric_dtype(cells) else each_distinct(strings(cells), _parse)

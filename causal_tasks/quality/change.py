@@ -1,6 +1,6 @@
 """How a snapshot differs from the last good one. New reviews stand alone, or the old would hide them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +9,13 @@ import pandas as pd
 from causal_tasks.ingest.language import UNDETERMINED
 
 # `sql/snapshot.sql` makes the first three: a hash of all that counts, one of the text, and its length.
-OUTLINED = ["edition", "words", "length", "rating", "language"]
-CHECKED = ["review_id", "entity", "date", *OUTLINED]
+OUTLINED = ["edition", "words", "length", "rating", "language", "date", "source"]
+CHECKED = ["review_id", "entity", *OUTLINED]
 MIN_REVIEWS = 30
+# Ratings alone are judged from this many, with more room for chance.
+MIN_FEW = 5
+MAX_LOST_NEWEST = 2
+MIN_LOW_RUN, IMPROBABLE = 8, 1e-4
 MAX_LOST_SHARE = 0.2
 MAX_GROWTH = 5.0
 MIN_GROWTH_REVIEWS = 1_000
@@ -34,28 +38,79 @@ class Measure:
     high: float
     seen: str
 
+    @property
+    def is_normal(self) -> bool:
+        return bool(self.low <= self.value <= self.high)
 
-def outline(reviews: pd.DataFrame, scale: tuple[float, float], languages: tuple[str, ...]) -> pd.DataFrame:
-    """All that a comparison needs of each review, from its `OUTLINED` columns."""
-    stars = ((reviews["rating"] - scale[0]) / (scale[1] - scale[0]) * 4).round().clip(0, 4).astype(int)
-    return reviews[["edition", "words", "length"]].assign(stars=stars, foreign=is_foreign(reviews, languages))
+
+def outline(
+    reviews: pd.DataFrame, scale: tuple[float, float], languages: tuple[str, ...], wide: Collection[str] = ()
+) -> pd.DataFrame:
+    """All that a comparison needs of each review, from its `OUTLINED` columns.
+
+    A review is `low` if it is in the lower half of the scale, where its source is one of the `wide` ones,
+    whose ratings go beyond 5.
+    """
+    place = (reviews["rating"] - scale[0]) / (scale[1] - scale[0])
+    return reviews[["edition", "words", "length", "date"]].assign(
+        source=reviews["source"].astype("category"),
+        stars=(place * 4).round().clip(0, 4).astype(int),
+        low=(place <= 0.5) & reviews["source"].isin(wide),
+        foreign=is_foreign(reviews, languages),
+    )
 
 
 def is_foreign(reviews: pd.DataFrame, languages: tuple[str, ...]) -> pd.Series:
     return ~reviews["language"].isin([*languages, UNDETERMINED])
 
 
-def measure_change(now: pd.DataFrame, before: pd.DataFrame) -> Iterator[Measure]:
-    """Both are outlines. What has too few reviews to judge is left out."""
-    new, kept = now[~now["edition"].isin(before["edition"])], before[before["edition"].isin(now["edition"])]
+def measure_change(
+    now: pd.DataFrame, before: pd.DataFrame, pool: pd.DataFrame | None = None
+) -> Iterator[Measure]:
+    """All are outlines. What has too few reviews to judge is left out.
+
+    Small nights are also judged together: `pool` is the snapshot from before the first of them.
+    """
+    kept = before[before["edition"].isin(now["edition"])]
     low = min((1 - MAX_LOST_SHARE) * len(before), len(before) - MIN_REVIEWS // 3)
     high = max(MAX_GROWTH * len(before), len(before) + MIN_GROWTH_REVIEWS)
     yield Measure("volume", len(now), low, high, f"The reviews went from {len(before):,} to {len(now):,}.")
+    yield _lost_newest(now, before)
     if min(len(kept), len(before) - len(kept)) >= MIN_REVIEWS:
         yield _mix("lost_ratings", kept, before, MAX_LOST_MIX_SHIFT, "reviews that remain")
-    if min(len(new), len(before)) < MIN_REVIEWS:
+    measures = [each for earlier in (pool, before) if earlier is not None for each in _of_new(now, earlier)]
+    yield from {each.name: each for each in sorted(measures, key=lambda each: not each.is_normal)}.values()
+
+
+def new_in(now: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
+    return now[~now["edition"].isin(before["edition"])]
+
+
+def _lost_newest(now: pd.DataFrame, before: pd.DataFrame) -> Measure:
+    """People delete reviews from anywhere. A file cut short, or an older copy, lacks the last ones."""
+    newest = now.groupby("source")["date"].max()
+    lost = [
+        before["date"][(before["source"] == source) & (before["date"] > end)]
+        for source, end in newest.items()
+    ]
+    most = max(lost, key=len, default=now["date"])
+    seen = "No source has lost its newest reviews."
+    if len(most):
+        seen = (
+            f"A source has lost its {len(most):,} newest reviews, from {most.min():%Y-%m-%d} to "
+            f"{most.max():%Y-%m-%d}, as if its file were cut short or an older copy."
+        )
+    return Measure("lost_newest", len(most), 0, MAX_LOST_NEWEST, seen)
+
+
+def _of_new(now: pd.DataFrame, before: pd.DataFrame) -> Iterator[Measure]:
+    new = new_in(now, before)
+    if len(new) < MIN_FEW or len(before) < MIN_REVIEWS:
         return
     yield _mix("rating_mix", new, before, MAX_MIX_SHIFT, "new or edited reviews")
+    yield from _low_runs(new, before)
+    if len(new) < MIN_REVIEWS:
+        return
     length, usual = new["length"].mean(), before["length"].mean()
     seen = f"New reviews average {length:,.0f} characters, against {usual:,.0f} before."
     yield Measure("text_length", length, LENGTH_RATIOS[0] * usual, LENGTH_RATIOS[1] * usual, seen)
@@ -65,6 +120,20 @@ def measure_change(now: pd.DataFrame, before: pd.DataFrame) -> Iterator[Measure]
     yield _copies(now, new, before)
 
 
+def _low_runs(new: pd.DataFrame, before: pd.DataFrame) -> Iterator[Measure]:
+    """Ratings out of 5 fill only the lower half of a scale of 10."""
+    for source, low in new.groupby("source")["low"]:
+        usual = before["low"][before["source"] == source]
+        if low.all():
+            longest = max(MIN_LOW_RUN - 1, np.log(IMPROBABLE) / np.log((usual.sum() + 1) / (len(usual) + 2)))
+            seen = (
+                f"All {len(low):,} new ratings of a source are in the lower half of its scale, against "
+                f"{usual.mean():.0%} before. If they are on a shorter scale, list them as a source of their "
+                "own, with its `scale`."
+            )
+            yield Measure("scale", len(low), 0, longest, seen)
+
+
 def _mix(name: str, some: pd.DataFrame, before: pd.DataFrame, limit: float, which: str) -> Measure:
     """The share of ratings that would have to move for the two mixes to agree, with room for chance."""
     shares = [np.bincount(part["stars"], minlength=5) / len(part) for part in (some, before)]
@@ -72,13 +141,8 @@ def _mix(name: str, some: pd.DataFrame, before: pd.DataFrame, limit: float, whic
     seen = (
         f"From lowest to highest, the {len(some):,} {which} are rated {mixes[0]}, against {mixes[1]} before."
     )
-    return Measure(
-        name,
-        np.abs(shares[0] - shares[1]).sum() / 2,
-        0,
-        limit + 1 / np.sqrt(min(len(some), len(before))),
-        seen,
-    )
+    chance = (1 if len(some) >= MIN_REVIEWS else 1.5) / np.sqrt(min(len(some), len(before)))
+    return Measure(name, np.abs(shares[0] - shares[1]).sum() / 2, 0, limit + chance, seen)
 
 
 def _copies(now: pd.DataFrame, new: pd.DataFrame, before: pd.DataFrame) -> Measure:

@@ -1,6 +1,7 @@
 """The quality gate: suites of expectations over a snapshot, and over its change since the last good one."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import great_expectations as gx
@@ -15,7 +16,7 @@ from great_expectations.render.view import DefaultJinjaPageView
 
 from causal_tasks.ingest.values import typed
 from causal_tasks.quality import rules
-from causal_tasks.quality.change import is_foreign, measure_change, outline
+from causal_tasks.quality.change import Measure, is_foreign
 from causal_tasks.quality.docs import offline_page
 from causal_tasks.quality.results import Check
 from causal_tasks.quality.rules import Rule
@@ -61,13 +62,13 @@ def run_gate(
     reviews: pd.DataFrame,
     quarantined: pd.DataFrame,
     scale: tuple[float, float],
-    before: pd.DataFrame | None = None,
+    measures: Sequence[Measure] = (),
     accepted: int | None = None,
     whole: pd.DataFrame | None = None,
 ) -> tuple[tuple[Check, ...], str]:
     """The checks, and their Data Docs as one page.
 
-    `reviews` has the `CHECKED` columns, and `before` is the outline of the last good snapshot. `accepted`
+    `reviews` has the `CHECKED` columns, and `measures` are of the change since the last good one. `accepted`
     counts the rows that this read kept, which are fewer than the reviews when sources accumulate. Only the
     study's own expectations need the reviews `whole`, with their text and fields.
     """
@@ -83,10 +84,8 @@ def run_gate(
         share = pd.DataFrame({"quarantined": [len(quarantined) / read]})
         suites.run("rows", share, [rules.quarantine_rule(quarantined, read)])
     if all(check.passed or check.waivable for check in suites.checks):
-        if before is not None:
-            measures = list(measure_change(outline(reviews, scale, study.languages), before))
-            figures = pd.DataFrame([{each.name: float(each.value) for each in measures}])
-            suites.run("change", figures, [rules.change_rule(each) for each in measures])
+        figures = pd.DataFrame([{each.name: float(each.value) for each in measures}])
+        suites.run("change", figures, [rules.change_rule(each) for each in measures])
         if whole is not None:
             named = _as_named(whole)
             suites.run(
@@ -109,6 +108,7 @@ def _as_numbers(reviews: pd.DataFrame, languages: tuple[str, ...]) -> pd.DataFra
 
 def _as_named(reviews: pd.DataFrame) -> pd.DataFrame:
     """Fields under the names and types that the study's author knows."""
+    reviews = reviews.drop(columns="sides")
     fields = [name for name in reviews if name.startswith("field:")]
     return reviews.drop(columns=fields).assign(
         **{name.removeprefix("field:"): typed(reviews[name]) for name in fields}

@@ -12,7 +12,7 @@ from great_expectations.expectations.registry import (
 
 from causal_tasks.errors import InputError, suggest
 from causal_tasks.ingest.dates import EARLIEST, LATEST
-from causal_tasks.ingest.rows import main_fault
+from causal_tasks.ingest.reasons import main_fault
 from causal_tasks.quality.change import Measure
 
 MAX_QUARANTINED_SHARE = 0.2

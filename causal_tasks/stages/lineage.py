@@ -1,4 +1,4 @@
-"""What a new snapshot owes to earlier ones: the reviews that it keeps, and those it may not drop unasked."""
+"""What a new snapshot owes to earlier ones: which to build on, and the reviews that it keeps."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,12 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from causal_tasks.errors import InputError
-from causal_tasks.ingest.merge import differences
-from causal_tasks.ingest.rows import Rows, field_column
+from causal_tasks.errors import Damaged, InputError
+from causal_tasks.ingest.edits import carry
+from causal_tasks.ingest.rereading import with_todays_rules
+from causal_tasks.ingest.rows import field_column
+from causal_tasks.ingest.scales import Scale, rescale
 from causal_tasks.ingest.values import only
+from causal_tasks.stages.parts import damage_in
+from causal_tasks.stages.reads import Read, SourceRead
 from causal_tasks.stages.snapshots import (
-    part_paths,
+    load_held,
     read_manifest,
     snapshot_ids,
     snapshot_of,
@@ -21,11 +25,23 @@ from causal_tasks.stages.snapshots import (
 from causal_tasks.stages.validate import gate_status, validate
 from causal_tasks.store import Store
 from causal_tasks.study import Study
+from causal_tasks.study.addresses import storable
 
 Manifest = dict[str, Any]
 
-KEPT = ["review_id", "has_id", "source", "entity", "author", "date", "rating", "text"]
-MAX_UNDATED_LOSS = 0.1
+KEPT = [
+    "review_id",
+    "has_id",
+    "source",
+    "entity",
+    "author",
+    "date",
+    "rating",
+    "text",
+    "sides",
+    "reading",
+    "unended",
+]
 
 
 @dataclass(frozen=True)
@@ -33,12 +49,29 @@ class Lineage:
     """`parent` is the latest snapshot, and `base` the latest that did not fail the gate; {} for none.
 
     `skipped` are the ids of failed snapshots whose reviews `base` lacks. Those accepted since are `revived`.
+    `damage` is what is wrong with the reviews of `base`, and `is_whole` says that `parent` has none.
     """
 
     parent: Manifest
     base: Manifest
     skipped: list[str]
     revived: list[Manifest]
+    damage: Damaged | None
+    is_whole: bool
+
+
+@dataclass(frozen=True)
+class Carried:
+    """Each source's rows from tonight and from earlier nights, and what to record of the `sources`.
+
+    `needs_base` says that some source keeps its earlier reviews.
+    """
+
+    now: list[pd.DataFrame]
+    kept: list[pd.DataFrame]
+    sources: dict[str, Any]
+    outdated: int
+    needs_base: bool
 
 
 def last_read_key(study: Study, id: str) -> str:
@@ -52,7 +85,7 @@ def lineage(store: Store, study: Study) -> Lineage:
     failed: list[str] = []
     for id in reversed(snapshot_ids(store, study)):
         manifest = read_manifest(store, study, id)
-        if store.exists(last_read_key(study, id)):
+        with suppress(FileNotFoundError, Damaged):  # Without it, the sources are read in full.
             manifest |= store.read_json(last_read_key(study, id))
         parent, snapshot = parent or manifest, snapshot_of(manifest)
         if failed and gate_status(study, store, snapshot) is None:
@@ -64,64 +97,65 @@ def lineage(store: Store, study: Study) -> Lineage:
         failed.insert(0, id)
     earlier = [read_manifest(store, study, id) for id in base.get("skipped", [])]
     revived = [each for each in earlier if gate_status(study, store, snapshot_of(each)) == "accepted"]
-    return Lineage(parent, base, [each["id"] for each in earlier if each not in revived] + failed, revived)
+    skipped = [each["id"] for each in earlier if each not in revived] + failed
+    is_whole = not parent or not damage_in(store, study, [*_reviews_files(parent), parent["quarantine"]])
+    return Lineage(parent, base, skipped, revived, damage_in(store, study, _reviews_files(base)), is_whole)
 
 
-def kept_rows(store: Store, study: Study, past: Lineage, sources: dict[str, Any]) -> list[Rows]:
-    """The earlier reviews of appended sources, oldest first. A field added since is blank in them."""
-    keys = [source["key"] for source in sources.values() if source["mode"] == "append"]
-    if not (keys and past.base):
-        return []
-    return [_as_rows(store, study, manifest, keys) for manifest in (*past.revived, past.base)]
+def _reviews_files(manifest: Manifest) -> list[str]:
+    return [*manifest.get("parts", []), *filter(None, [manifest.get("held")])]
 
 
-def _as_rows(store: Store, study: Study, manifest: Manifest, keys: list[str]) -> Rows:
+def carried(store: Store, study: Study, past: Lineage, read: Read) -> Carried:
+    now, kept, sources, outdated, needs_base = [], [], {}, 0, False
+    for name, source in read.sources.items():
+        rows, superseded = source.rows.usable, source.last.get("superseded", [])
+        needs_base |= source.mode == "append"
+        if source.mode == "append" and past.base and not past.damage:
+            nights = [
+                kept_rows(store, study, each, source, read.scale) for each in (*past.revived, past.base)
+            ]
+            earlier = pd.concat(nights, ignore_index=True).drop(columns="review_id").assign(source=source.key)
+            try:
+                both = carry(earlier, rows, superseded, source.crawled)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+            rows, superseded, outdated = both.now, both.superseded, outdated + both.outdated
+            kept.append(both.kept)
+        now.append(rows)
+        sources[name] = source.record() | {"superseded": superseded}
+    return Carried(now, kept, sources, outdated, needs_base)
+
+
+def kept_rows(
+    store: Store, study: Study, manifest: Manifest, source: SourceRead, scale: Scale
+) -> pd.DataFrame:
+    """A source's reviews in a snapshot, held ones too, as rows on `scale`. A field added since is blank."""
     stored = {name: field_column(place) for place, name in enumerate(manifest["fields"])}
     reviews = stored_reviews(store, study, manifest, [*KEPT, *stored.values()])
-    reviews = only(reviews, reviews["source"].isin(keys))
+    if (held := load_held(store, study, manifest)) is not None:
+        reviews = pd.concat([reviews, held[reviews.columns]], ignore_index=True)
+    reviews = only(reviews, reviews["source"].isin(source.stored_as))
+    if source.crawled and reviews["reading"].hasnans:  # The first release stored addresses as they were.
+        named = ("entity", "review_id")
+        reviews = reviews.assign(
+            **{name: reviews[name].map(storable, na_action="ignore").astype("str") for name in named}
+        )
+    reviews = with_todays_rules(reviews)
     blank = pd.Series(None, index=reviews.index, dtype="str")
     fields = {
         field_column(place): reviews[stored[name]] if name in stored else blank
         for place, name in enumerate(sorted(study.fields))
     }
-    usable = reviews[KEPT[2:]].assign(
-        id=reviews["review_id"].where(reviews["has_id"].astype(bool)),
-        date=reviews["date"].astype("datetime64[s]"),
-        origin=f"snapshot {manifest['id']}",
-        **fields,
-    )
-    return Rows(usable, pd.DataFrame(), snapshot_of(manifest).scale)
-
-
-def refuse_loss(
-    store: Store, study: Study, base: Manifest, sources: dict[str, Any], now: pd.DataFrame
-) -> None:
-    """Stop if a source with no `mode` looks like a rolling export, whose past would be lost."""
-    undecided = {name: source for name, source in sources.items() if source["mode"] is None}
-    if not (base and undecided):
-        return
-    before = stored_reviews(store, study, base, ["identity", "source", "date"])
-    differing = differences(now, part_paths(store, study, base))
-    before["lost"] = before["identity"].isin(differing["identity"][differing["place"].isna()])
-    files = {source["key"]: source["files"] for source in base["sources"].values()}
-    for name, source in undecided.items():
-        had = before[before["source"] == source["key"]]
-        lost = had[had["lost"]]
-        if lost.empty:
-            continue
-        oldest, vanished = had["date"].min(), sorted(set(files[source["key"]]) - set(source["files"]))
-        if (lost["date"] == oldest).any() and not (
-            now["date"][now["source"] == source["key"]] <= oldest
-        ).any():
-            cause = f"its oldest reviews, from {oldest:%Y-%m-%d}, are gone"
-        elif vanished:
-            cause = f"the file {vanished[0]} is gone"
-        elif pd.isna(oldest) and len(lost) > MAX_UNDATED_LOSS * len(had):
-            cause = "reviews are gone, and no date says which"
-        else:
-            continue
-        raise InputError(
-            f"{name}: {cause}. This run would drop {len(lost):,} of the {len(had):,} reviews in snapshot "
-            f"{base['id']}. To keep them, give the source `mode: append`, or pass --mode append. "
-            "To drop them, use `mode: replace` or --mode replace."
+    return (
+        reviews[KEPT]
+        .drop(columns="has_id")
+        .assign(
+            id=reviews["review_id"].where(reviews["has_id"].astype(bool)),
+            date=reviews["date"].astype("datetime64[s]"),
+            rating=rescale(reviews["rating"], *snapshot_of(manifest).scale, scale),
+            unended=reviews["unended"].eq(True),
+            origin=f"snapshot {manifest['id']}",
+            **fields,
         )
+    )

@@ -60,8 +60,7 @@ def run_stage(
     run = getattr(import_module(f"causal_tasks.stages.{stage}"), stage)
     if stage == "ingest":
         read = run(study, store)
-        counts = ("read", "accepted", "quarantined", "duplicates", "changed", "crawls")
-        return {"snapshot": read.snapshot.id, **{name: getattr(read, name) for name in counts}}
+        return {**vars(read), "snapshot": read.snapshot.id}
 
     from causal_tasks.stages.job import Job
     from causal_tasks.stages.snapshots import find_snapshot

@@ -30,6 +30,8 @@ def open_job(study: Study, store: Store, frame: pd.DataFrame | None = None, as_o
     read = ingest(study, store, frame)
     counts = (read.read, read.accepted, read.duplicates, read.quarantined)
     log.info("Read %d rows: %d accepted, %d duplicates, %d quarantined", *counts)
+    for note in read.notes:
+        log.info("%s", note)
     return Job(study, store, read.snapshot)
 
 

@@ -19,7 +19,7 @@ def split(job: Job) -> Artifact:
     """Reviews in an order that depends on their content alone, and their clauses."""
 
     def compute() -> Output:
-        reviews = load_reviews(job.store, job.study, job.snapshot).drop(columns="review_id")
+        reviews = load_reviews(job.store, job.study, job.snapshot).drop(columns=["review_id", "sides"])
         texts = reviews.pop("text")
         foreign = ~reviews.pop("language").isin([*job.study.languages, "und"])
         content = pd.util.hash_pandas_object(

@@ -4,18 +4,31 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
-from causal_tasks.study.section import Section
+from causal_tasks.study.section import Names, Section
 
 Waivable = Literal[
-    "language", "volume", "rating_mix", "lost_ratings", "text_length", "new_language", "copies"
+    "language",
+    "volume",
+    "lost_newest",
+    "lost_reviews",
+    "rating_mix",
+    "lost_ratings",
+    "scale",
+    "text_length",
+    "new_language",
+    "copies",
 ]
 
 
 class Quality(Section):
-    """Each of `expectations` is a Great Expectations `type` with its arguments."""
+    """Each of `expectations` is a Great Expectations `type` with its arguments.
+
+    `release` names bursts of near-copies that count as reviews after all.
+    """
 
     expectations: tuple[dict[str, Any], ...] = ()
     skip: tuple[Waivable, ...] = ()
+    release: Names = ()
 
     @field_validator("expectations")
     @classmethod

@@ -1,11 +1,12 @@
 """The study's settings for where reviews come from and how to read them."""
 
 import codecs
+from datetime import date
 from glob import glob
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, FiniteFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
 from causal_tasks.errors import InputError
 from causal_tasks.study.section import Section
@@ -36,8 +37,33 @@ Mode = Literal["replace", "append"]
 Scale = Annotated[tuple[FiniteFloat, FiniteFloat], BeforeValidator(_as_range), AfterValidator(_rising)]
 
 
+Values = Annotated[
+    tuple[str, ...],
+    BeforeValidator(
+        lambda given: [str(each) for each in (given if isinstance(given, list | tuple) else [given])]
+    ),
+]
+
+
+class Columns(Section):
+    """The file's own name for each role. Roles left out are recognised, and "" does without one."""
+
+    id: str | None = None
+    entity: str | None = None
+    rating: str | None = None
+    title: str | None = None
+    text: str | tuple[str, ...] | None = None
+    pros: str | None = None
+    cons: str | None = None
+    date: str | None = None
+    author: str | None = None
+
+
 class Source(Section):
-    """A file or a glob. Settings left out are read from the file, or asked for where it is ambiguous."""
+    """A file or a glob. Settings left out are read from the file, or asked for where it is ambiguous.
+
+    `start`, `end` and `where` select rows. `columns` go before the study's.
+    """
 
     file: str
     name: str = ""
@@ -46,6 +72,16 @@ class Source(Section):
     scale: Scale | None = None
     date_format: str | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    columns: Columns = Columns()
+    start: date | None = None
+    end: date | None = None
+    where: dict[str, Values] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start and self.end and self.start > self.end:
+            raise ValueError("the source ends before it starts. Swap its dates")
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -64,15 +100,3 @@ def local_files(pattern: str) -> list[str]:
     if Path(pattern).is_dir():
         raise InputError(f"{pattern} is a folder. Name a file in it, or use a glob such as *.csv.")
     raise InputError(f"There is no file {pattern}. Check the path.")
-
-
-class Columns(Section):
-    """The file's own name for each role. Roles left out are recognised from the header."""
-
-    id: str | None = None
-    entity: str | None = None
-    rating: str | None = None
-    title: str | None = None
-    text: str | tuple[str, ...] | None = None
-    date: str | None = None
-    author: str | None = None

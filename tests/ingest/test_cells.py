@@ -41,7 +41,7 @@ def test_typed_tells_numbers_from_categories():
     ["4", "4,0", "4/5", "4 out of 5", "4.0 out of 5 stars", "Rated 4 stars", "★★★★☆", "FOUR", "4e0"],
 )
 def test_every_spelling_of_four_stars_is_four(written):
-    assert ratings(cells(written))[0].tolist() == [4]
+    assert ratings(cells(written))["rating"].tolist() == [4]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_an_unclear_order_of_day_and_month_names_the_setting():
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.text() | st.text("0123456789.,/-:+ eT٣"), max_size=8))
 def test_any_cells_are_read_or_refused_but_never_crash(written):
-    for parse in (numbers, typed, dates, languages, lambda column: ratings(column)[0]):
+    for parse in (numbers, typed, dates, languages, lambda column: ratings(column)["rating"]):
         try:
             assert len(parse(cells(*written))) == len(written)
         except InputError as error:
@@ -102,7 +102,7 @@ def test_any_cells_are_read_or_refused_but_never_crash(written):
     ],
 )
 def test_text_is_the_title_and_bodies_without_markup(title, bodies, text):
-    assert review_texts(cells(title), [cells(body) for body in bodies]).tolist() == [text]
+    assert review_texts(cells(title), [cells(body) for body in bodies])["text"].tolist() == [text]
 
 
 def test_only_clearly_foreign_text_is_called_foreign():

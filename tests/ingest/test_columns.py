@@ -2,9 +2,12 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.ingest.columns import find_column, propose_covariates, recognise
+from causal_tasks.ingest import roles
+from causal_tasks.ingest.covariates import propose_covariates
+from causal_tasks.ingest.names import find_column
 from causal_tasks.study.sources import Columns
 
+CELLS = {"rating": ["5", "2"], "date": ["2024-03-13", "2024-03-14"], "entity": ["a", "a"]}
 EXPORTS = [
     Columns(
         entity="Package Name",
@@ -26,14 +29,26 @@ EXPORTS = [
 ]
 
 
+def recognise(frame, given):
+    return roles.recognise(frame, given).columns
+
+
+def table(**names):
+    """Two rows under these names, each column holding what suits the role that is given for it."""
+    return pd.DataFrame(
+        {name: CELLS.get(role, ["All was well here", "Not so"]) for name, role in names.items()}
+    )
+
+
 @pytest.mark.parametrize("export", EXPORTS)
 def test_known_exports_need_no_mapping(export):
-    frame = pd.DataFrame(columns=["Developer Reply Text", *export.model_dump(exclude_none=True).values()])
-    assert recognise(frame, Columns()) == export
+    named = {name: role for role, name in export.model_dump(exclude_none=True).items()}
+    assert recognise(table(**{"Developer Reply Text": "text"}, **named), Columns()) == export
 
 
 def test_pros_and_cons_are_the_text():
-    assert recognise(pd.DataFrame(columns=["Rating", "Cons", "Pros"]), Columns()).text == ("Pros", "Cons")
+    found = recognise(table(Rating="rating", Cons="text", Pros="text"), Columns())
+    assert (found.text, found.pros, found.cons) == (("Pros", "Cons"), "Pros", "Cons")
 
 
 def test_the_study_overrides_recognition_and_can_switch_a_role_off():
@@ -57,4 +72,4 @@ def test_only_traits_of_the_entity_are_proposed():
     frame = frame.assign(
         owner_name=trait, chainId=trait, food=["tasty", "bland"] * 30, street=entity.map(hex)
     )
-    assert propose_covariates(frame, Columns()) == ["region"]
+    assert propose_covariates(frame, Columns(entity="entity", rating="rating", text="text")) == ["region"]

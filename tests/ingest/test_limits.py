@@ -87,7 +87,7 @@ PAST_A_LIMIT = {
     "long.json": (written(lambda: b'{"text":"' + MEGABYTE * 40 + b'"}'), "32,000,000 characters"),
     "lists.json": (written(lambda: b'{"a":[' + b"[]," * 3_000_000 + b"[]]}"), "1,000,000 lists"),
     "wide.jsonl": (written(lambda: b"".join(b'{"%d":1}\n' % n for n in range(9_000))), "2,000 columns"),
-    "cell.csv": (written(lambda: b'rating,text\n1,"' + b"word\n" * 300_000 + b'"'), "1,000,000 characters"),
+    "line.csv": (written(lambda: b"rating,text\n1," + MEGABYTE * 33), "32,000,000 characters"),
 }
 
 

@@ -22,9 +22,9 @@ moments = st.datetimes(datetime(1975, 1, 1), datetime(2068, 1, 1)).map(lambda at
     spelling=st.sampled_from(["{}", " {} ", "{} Stars", "{}/10", "{} / 10", "Rated {} out of 10 stars"]),
 )
 def test_a_rating_survives_any_spelling(tenths, mark, spelling):
-    rating, top = ratings(pd.Series([spelling.format(f"{tenths / 10:g}".replace(".", mark))]))
-    assert rating[0] == tenths / 10
-    assert top[0] == 10 if "10" in spelling else pd.isna(top[0])
+    rating, _, top = ratings(pd.Series([spelling.format(f"{tenths / 10:g}".replace(".", mark))])).iloc[0]
+    assert rating == tenths / 10
+    assert top == 10 if "10" in spelling else pd.isna(top)
 
 
 @seeded

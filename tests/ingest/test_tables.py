@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.ingest import records, tables
-from causal_tasks.ingest.tables import find_files, read_table
+from causal_tasks.ingest import reasons, records
+from causal_tasks.ingest.tables import find_files, read_table, scan_table
 
 CLEAN = pd.DataFrame(
     {
@@ -73,11 +73,11 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, way):
         (b"\n,,\n", "empty"),
         (b"rating,text\n", "no rows"),
         (b'rating,text\n1,"open\n2,fine\n3,"ok"\n', "line 2"),
-        (b"rating,text\n1,a\n2,b\n3,good, really\n", "line 4 has more cells"),
+        (b"rating,text\n1,a\n2,b\n3,good, really\n", "line 4: the line has more cells"),
         (gzip.compress(CSV.encode())[:-20], "cut short"),
         (CLEAN.to_parquet()[:-20], "cut short"),
-        (b"rating,text\n1,good, really\n2,bad, sadly\n3,fine\n", "line 2 has more cells"),
-        (b'{"rating": 1}\n{"rating": 2}\n{"rating": 3,,}\n', "line 3 is not valid JSON"),
+        (b"rating,text\n1,good, really\n2,bad, sadly\n3,fine\n", "line 2: the line has more cells"),
+        (b'{"rating": 1}\n{"rating": 2}\n{"rating": 3,,}\n', "line 3: the line is not a JSON object"),
         (b'[{"rating": 1},', "cut short"),
         (b"[]", "no rows"),
         (b"[[1, 2]]", "no JSON object"),
@@ -85,7 +85,9 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, way):
         (workbook({"2023": CLEAN, "2024": CLEAN}), "`sheet`"),
         (workbook({"Reviews": CLEAN})[:-200], "cut short"),
         (b"\0\1\2\3", "not CSV"),
-        (b"rating,text\n1," + b"x" * 1_000_001, "characters"),
+        (b'[{"rating": 1},\n{"rating": 3,,}]\n', "line 2 is not valid JSON"),
+        (b'{\n"reviews": [\n{"rating": 3,,},\n{"rating": 2}\n]}', "line 3 is not valid JSON"),
+        (b"a,b\n" + b"1,2\n" * 500 + b'a","c\n' * 5_000, "quotes do not pair up"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -95,12 +97,66 @@ def test_an_unreadable_file_is_refused_with_its_cause(tmp_path, content, cause):
         read_table(tmp_path / "r.csv")
 
 
-def test_a_change_of_encoding_past_the_sample_names_the_setting(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "ENCODING_SAMPLE_BYTES", 4)
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Комната была чистой, а завтрак очень вкусным"),
+        ("cp1250", "Pokój był czysty, a śniadanie naprawdę świetne"),
+        ("cp1253", "Το δωμάτιο ήταν καθαρό και το πρωινό πολύ νόστιμο"),
+        ("cp932", "部屋はとても清潔で、朝食も美味しかったです"),
+        ("gbk", "房间非常干净，早餐也很好吃，下次还会再来"),
+        ("utf-16-le", "The room was clean, and it’s quiet"),
+        ("cp1252", "It cost 5 €"),
+    ],
+)
+def test_letters_survive_any_usual_encoding(tmp_path, encoding, text):
+    (tmp_path / "r.csv").write_bytes(f'rating,text\n5,"{text}"\n4,"{text}!"\n'.encode(encoding))
+    assert read_table(tmp_path / "r.csv")["text"].tolist() == [text, f"{text}!"]
+
+
+def test_a_wrong_encoding_that_was_asked_for_is_refused(tmp_path):
     (tmp_path / "r.csv").write_bytes("rating,text\n1,Вкусно\n".encode("cp1251"))
     with pytest.raises(InputError, match="`encoding`"):
-        read_table(tmp_path / "r.csv")
+        read_table(tmp_path / "r.csv", "utf-8")
     assert read_table(tmp_path / "r.csv", "cp1251")["text"].tolist() == ["Вкусно"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "faults"),
+    [
+        ("r.csv", '"n","text"\n"1","a"\n"9","b",","c"\n"2","d\ne"\n"3","f"\n', {3: reasons.STRAY_QUOTE}),
+        ("r.csv", 'n,text\n1,a\n9,"never closed\n2,b\n3,c\n', {3: reasons.STRAY_QUOTE}),
+        (
+            "r.tsv",
+            'n\ttext\tx\n1\ta\tx\n9\t"open\tx\n2\tb\tx\n3\ta nail of 5"\tx\n',
+            {3: reasons.STRAY_QUOTE},
+        ),
+        ("r.csv", "n,text\n1,a\n2," + "x" * 2**20 + "\n3,c\n", {}),
+        ("r.csv", 'n,text\n1,a\n2,"' + "word\n" * 2**18 + '"\n3,c\n', {}),
+        (
+            "r.jsonl",
+            '{"n": 1}\n{"n": 9, "text": "cu\n{"n": 2}\nnull\n{"n": 3}\n{"n"',
+            dict.fromkeys([2, 4, 6], reasons.BAD_JSON),
+        ),
+    ],
+    ids=["stray", "unclosed", "closed rows later", "long line", "long cell", "json lines"],
+)
+def test_a_bad_row_costs_no_other(tmp_path, name, content, faults):
+    (tmp_path / name).write_text(content)
+    table = scan_table(str(tmp_path / name))
+    assert (table.frame["n"].tolist(), table.faults) == (["1", "2", "3"], faults)
+
+
+def test_places_that_list_their_reviews_give_a_row_for_each(tmp_path):
+    places = [
+        {"name": "Mill", "reviews": ROWS[:3]},
+        {"name": "Barn", "reviews": []},
+        {"name": "Yard", "reviews": ROWS[3:]},
+    ]
+    (tmp_path / "r.json").write_text(json.dumps(places))
+    frame = read_table(tmp_path / "r.json")
+    assert frame.pop("item.name").tolist() == ["Mill", "Mill", "Mill", "Yard"]
+    pd.testing.assert_frame_equal(frame, CLEAN)
 
 
 def test_a_cell_that_starts_with_a_quotation_keeps_its_row(tmp_path):

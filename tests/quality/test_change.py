@@ -26,7 +26,7 @@ def nights(by_review):
 def outlined(reviews):
     """Through the real query, as one stored part."""
     with TemporaryDirectory() as folder:
-        stored = reviews.assign(identity=reviews["review_id"], version="1", sequence=1)
+        stored = reviews.assign(identity=reviews["review_id"], version="1", sequence=1, source="file")
         stored.to_parquet(part := Path(folder, "part.parquet"), index=False)
         return outline(replay([part], OUTLINED), (1, 5), ("en",))
 
@@ -41,8 +41,10 @@ def out_of_range(now, before):
     [
         (lambda old, new: [old, new], []),
         (lambda old, new: [old[20:], new[:5]], []),
-        (lambda old, new: [old[:700]], ["volume"]),
+        (lambda old, new: [old[:700], old.nlargest(2, "date")], ["volume"]),
+        (lambda old, new: [old.sort_values("date")[:1400]], ["lost_newest"]),
         (lambda old, new: [old, new.assign(rating=1)], ["rating_mix"]),
+        (lambda old, new: [old, new[:15].assign(rating=1)], ["rating_mix"]),
         (lambda old, new: [old.sort_values("rating")[280:], new], ["lost_ratings"]),
         (lambda old, new: [old, new.assign(text=new["text"].str[:25])], ["text_length"]),
         (lambda old, new: [old, new.assign(language="de")], ["new_language"]),

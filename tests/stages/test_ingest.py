@@ -69,7 +69,7 @@ def test_every_row_is_accepted_a_duplicate_or_quarantined(tmp_path, store):
     (tmp_path / "r.csv").write_text(
         "id,date,rating,text,author\n"
         "1,2024-02-01,2,Edited,Ann\n1,2024-01-01,4,First,Ann\n"
-        "2,2024-01-01,5,Great!,Bo\n3,2024-01-01,5,Great!,Cy\n4,2023-01-01,5,Great!,Cy\n"
+        "2,2024-01-01,5,Great!,Bo\n3,2024-01-01,5,Great!,Cy\n4,2024-01-01,5,Great!,Cy\n"
         "5,,3.5,,Di\n6,soon,1,a,Ed\n7,,,b,Ed\n8,,good,c,Ed\n9,,99,d,Ed\n10,,1,good, really,Ed\n"
     )
     for changed in (True, False):
@@ -96,10 +96,11 @@ def test_overlapping_exports_count_each_review_once(tmp_path, store):
     assert (done.accepted, done.duplicates) == (20, 5)
 
 
-def test_an_id_that_many_reviews_share_is_refused(store):
+def test_an_id_that_many_reviews_share_is_passed_over_or_if_named_refused(store):
     frame = reviews(60).assign(id=[1, 2, 3] * 20)
     with pytest.raises(InputError, match="does not identify"):
-        ingest(STUDY, store, frame)
+        ingest(Study(name="inn", columns={"id": "id"}), store, frame)
+    assert ingest(STUDY, store, frame).accepted == 60
     assert ingest(Study(name="inn", columns={"id": ""}), store, frame).accepted == 60
 
 

@@ -55,12 +55,16 @@ def night(tmp_path, store):
 
 @pytest.fixture
 def site(monkeypatch):
-    """Stands in for the crawler: its state is how many of `site.reviews` it has handed over."""
+    """Stands in for the crawler: its state is how many of `site.reviews` it has handed over, and for what."""
     site = SimpleNamespace(reviews=reviews(0, 0))
 
     def crawl(source, state, secret, fields):
-        new = site.reviews.iloc[state["seen"] if state else 0 :].astype("str")
-        return scrape.Crawl(new, {"seen": len(site.reviews)}, {"complete": True, "sentence": "Read."})
+        new = site.reviews.iloc[state["seen"] if state and state["fields"] == list(fields) else 0 :].astype(
+            "str"
+        )
+        return scrape.Crawl(
+            new, {"seen": len(site.reviews), "fields": fields}, {"complete": True, "sentence": "Read."}
+        )
 
     monkeypatch.setattr(scrape, "crawl", crawl)
     return site

@@ -1,0 +1,87 @@
+"""Bursts: many near-copies that push the rating one way, and came together. They are held aside."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from causal_tasks.ingest.boilerplate import find_boilerplate, without_boilerplate
+from causal_tasks.ingest.near_copies import near_copies
+from causal_tasks.ingest.scales import Scale
+
+MIN_COPIES = 10
+# Stock phrases repeat at a steady rate. A burst is MIN_COPIES beyond this many times that rate.
+USUAL_TIMES = 3
+WINDOW = np.timedelta64(30, "D")
+MIN_OTHERS = 30
+ONE_WAY_SHARE, ONE_WAY_SPAN = 0.9, 0.25
+# More groups than this are how the export is made, as when a review is listed under each size of a product.
+MAX_BURSTS = 20
+LATEST_NEW, LATEST_OLD = 50_000, 10_000
+
+
+@dataclass(frozen=True)
+class Burst:
+    """`name` is the id of its earliest review, and `rating` is its median."""
+
+    name: str
+    reviews: int
+    rating: float
+
+
+def find_bursts(reviews: pd.DataFrame, new: np.ndarray, scale: Scale, released: Collection[str]) -> pd.Series:
+    """The name of each held review's burst, on the index of `reviews`.
+
+    Copies came together if they are `new` tonight, or are dated within one window. A burst is not held if
+    any of its reviews is `released`.
+    """
+    latest = [_latest(reviews, chosen, most) for chosen, most in ((new, LATEST_NEW), (~new, LATEST_OLD))]
+    sample = reviews.loc[latest[0].union(latest[1]), ["review_id", "date", "rating", "text"]]
+    sample = sample.sort_values(["date", "review_id"])
+    arrived, days = sample.index.isin(latest[0]), sample["date"].to_numpy()
+    texts = without_boilerplate(sample["text"], find_boilerplate(sample["text"].tail(LATEST_OLD)))
+    groups = [members for members in near_copies(texts) if len(members) >= MIN_COPIES]
+    held = pd.Series(None, sample.index, "str")
+    for together in (lambda members: arrived, lambda members: _densest(days, days[members])):
+        found = [burst for members in groups if len(burst := _surplus(members, together(members)))]
+        for burst in found if len(found) <= MAX_BURSTS else ():
+            own = sample.iloc[burst]
+            one_way = (own["rating"] - own["rating"].median()).abs() <= ONE_WAY_SPAN * (scale[1] - scale[0])
+            if one_way.mean() >= ONE_WAY_SHARE:
+                held.iloc[burst] = own["review_id"].iloc[0]
+    for members in groups:
+        own = held.iloc[members].dropna()
+        is_released = sample["review_id"].iloc[members].isin(released).any()
+        held[own.index] = None if is_released or own.empty else own.iloc[0]
+    return held.dropna()
+
+
+def _latest(reviews: pd.DataFrame, chosen: np.ndarray, most: int) -> pd.Index:
+    own = reviews.loc[chosen, ["date", "version"]]
+    if own["date"].count() > most:
+        own = own[own["date"] >= own["date"].nlargest(most).min()]
+    return own.sort_values(["date", "version"], ascending=False).index[:most]
+
+
+def _densest(days: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Which of `days` are in the window that has the most of `own`. Both are sorted, with no date last."""
+    if not len(own := own[~np.isnat(own)]):
+        return np.zeros(len(days), bool)
+    start = own[np.argmax(np.searchsorted(own, own + WINDOW, "right") - np.arange(len(own)))]
+    return (days >= start) & (days <= start + WINDOW)
+
+
+def _surplus(members: np.ndarray, together: np.ndarray) -> np.ndarray:
+    """The members that came together, if they are far more than the other reviews would suggest."""
+    inside, others = members[together[members]], (~together).sum()
+    usual = (len(members) - len(inside)) * together.sum() / max(others, 1)
+    if others < MIN_OTHERS or len(inside) < MIN_COPIES + USUAL_TIMES * usual:
+        return members[:0]
+    # A campaign may run for longer than a window.
+    return members if len(inside) > 2 * (len(members) - len(inside)) and usual < 1 else inside
+
+
+def summarise(held: pd.DataFrame) -> list[Burst]:
+    ratings = held.groupby("burst")["rating"]
+    return [Burst(str(name), len(own), float(own.median())) for name, own in ratings]
