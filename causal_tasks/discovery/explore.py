@@ -13,11 +13,12 @@ from causal_tasks.cohorts.exploration import explored, split_for
 from causal_tasks.discovery.proposals import propose, unused_name
 from causal_tasks.discovery.sample import draw_sample
 from causal_tasks.discovery.shares import break_down, periods
-from causal_tasks.discovery.stories import MIN_REVIEWS, count_stories
+from causal_tasks.discovery.stories import MIN_REVIEWS, count_stories, unnamed
 from causal_tasks.effects.discoveries import Breakdown, Narratives, Topics
 from causal_tasks.study import Aspect, Study
 from causal_tasks.text.corpus import Corpus
 from causal_tasks.text.mentions import find_keywords, stem_texts
+from causal_tasks.text.names import Names
 from causal_tasks.text.triples import parse_triples, parser_missing
 
 EXPLORED_CLAUSES = 80_000
@@ -28,14 +29,14 @@ def topic_model_missing() -> str | None:
     return None if find_spec("topica") else "Topics need topica. Run `pip install 'whystars[topics]'`."
 
 
-def find_proposals(reviews: pd.DataFrame, corpus: Corpus, study: Study) -> Topics:
+def find_proposals(reviews: pd.DataFrame, corpus: Corpus, study: Study, names: Names) -> Topics:
     """`study.aspects` must be spelt out, with their keywords."""
     if reason := topic_model_missing():
         return Topics(reason=reason)
     split = split_for(reviews)
     part = explored(reviews, split)
     sample = draw_sample(reviews, corpus, part, EXPLORED_CLAUSES, study.seed)
-    proposals = propose(sample, study.aspects, study.seed) if len(sample.reviews) else []
+    proposals = propose(sample, study.aspects, names, study.seed) if len(sample.reviews) else []
     entries = [
         {"name": each.name, "contrast": each.contrast, "keywords": each.keywords, "discovered": split}
         for each in proposals
@@ -65,13 +66,16 @@ def find_proposals(reviews: pd.DataFrame, corpus: Corpus, study: Study) -> Topic
     )
 
 
-def find_narratives(reviews: pd.DataFrame, corpus: Corpus, study: Study, clauses: int) -> Narratives:
+def find_narratives(
+    reviews: pd.DataFrame, corpus: Corpus, study: Study, clauses: int, names: Names
+) -> Narratives:
     if reason := parser_missing():
         return Narratives(reason=reason)
     split = split_for(reviews)
     sample = draw_sample(reviews, corpus, explored(reviews, split), clauses, study.seed)
     rating = sample.reviews["rating"].to_numpy(float)
-    stories = count_stories(parse_triples(sample.texts.tolist()), sample.review, rating)
+    triples = [unnamed(found, names) for found in parse_triples(sample.texts.tolist())]
+    stories = count_stories(triples, sample.review, rating)
     entries = [
         {
             "name": unused_name(each.sentence, {aspect.name for aspect in study.aspects}),

@@ -10,6 +10,7 @@ from causal_tasks.discovery.words import common_nouns, word_groups
 from causal_tasks.effects.discoveries import Proposal
 from causal_tasks.study import Aspect
 from causal_tasks.text.mentions import find_keywords, stem_texts
+from causal_tasks.text.names import Names
 from causal_tasks.text.sentiment import lexicon_tone
 
 MAX_TOPICS = 30
@@ -17,14 +18,17 @@ MAX_PROPOSALS = 12
 MIN_MENTIONS = 10
 
 
-def propose(sample: Sample, aspects: Sequence[Aspect], seed: int) -> list[Proposal]:
+def propose(sample: Sample, aspects: Sequence[Aspect], names: Names, seed: int) -> list[Proposal]:
     """Those that go most closely with the rating come first."""
     everything = stem_texts(sample.texts)
     free = find_keywords(everything, aspects).sum(axis=1) == 0
     if not free.any():
         return []
     stems, rating = stem_texts(sample.texts[free]), sample.reviews["rating"].to_numpy(float)
-    groups = word_groups(stems, common_nouns(stems, sample.texts[free]))[:MAX_TOPICS]
+    nouns = common_nouns(stems, sample.texts[free])
+    groups = word_groups(stems, nouns[[not names.is_name(word) for word in stems.spellings[nouns]]])[
+        :MAX_TOPICS
+    ]
     prevalence = (rating - rating.mean())[sample.review[free], None]
     topics = [
         Aspect(name=words[0][:100], keywords=tuple(words))

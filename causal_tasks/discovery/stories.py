@@ -7,6 +7,7 @@ import pandas as pd
 
 from causal_tasks.discovery.words import MAX_NOUNS, MIN_USES, associations, cluster_rows
 from causal_tasks.effects.discoveries import Story
+from causal_tasks.text.names import Names
 from causal_tasks.text.triples import PRONOUNS, SOMEONE, Triple
 
 MIN_REVIEWS = 3
@@ -15,6 +16,15 @@ MAX_DISTANCE = 0.4
 _ROLES = ["agent", "patient"]
 _UNNAMED = ["", SOMEONE, *PRONOUNS.values()]
 _STATES = ["be", "have"]
+
+
+def unnamed(triples: Sequence[Triple], names: Names) -> list[Triple]:
+    """A parser may take a name, above all one in lower case, for a common noun or a verb."""
+    return [
+        each._replace(**{role: SOMEONE for role in _ROLES if names.is_name(getattr(each, role))})  # type: ignore[arg-type]
+        for each in triples
+        if not any(map(names.is_name, each.verb.split()))
+    ]
 
 
 def count_stories(triples: Sequence[Sequence[Triple]], review: np.ndarray, rating: np.ndarray) -> list[Story]:

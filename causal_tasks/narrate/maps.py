@@ -72,7 +72,10 @@ def _to_rating(effect: Effect, unit: str) -> Edge:
 
 
 def _confounders(effect: Effect) -> list[tuple[str, int, int]]:
-    """The words that lead both the propensity's list and an outcome's, with their sign in each."""
+    """The words that lead both the propensity's list and an outcome's, with their sign in each.
+
+    A masked word such as [name] may stand for several, so it is left out.
+    """
     terms = effect.explanation.terms if effect.explanation else {}
 
     def leading(*heads: str) -> dict[str, float]:
@@ -84,7 +87,7 @@ def _confounders(effect: Effect) -> list[tuple[str, int, int]]:
         return weights
 
     aspect, rating = leading("g"), leading("Q0", "Q1")
-    both = [word for word in aspect if aspect[word] * rating.get(word, 0)]
+    both = [word for word in aspect if aspect[word] * rating.get(word, 0) and "[" not in word]
     both.sort(key=lambda word: -abs(aspect[word] * rating[word]))
     return [
         (word, 1 if aspect[word] > 0 else -1, 1 if rating[word] > 0 else -1)

@@ -10,6 +10,7 @@ from causal_tasks.discovery.explore import find_narratives, find_proposals, topi
 from causal_tasks.effects.discoveries import Discovery, Narratives, Topics
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.label import aspects_of
+from causal_tasks.stages.shown import names_of
 from causal_tasks.stages.split import load_corpus, load_split_reviews, split
 from causal_tasks.text.triples import parser_missing
 
@@ -32,10 +33,10 @@ def discover(job: Job, asked: bool = False) -> Artifact:
                 "`whystars discover` tries at any size."
             )
             return Output(Discovery(Topics(reason=reason), Narratives(reason=reason)).to_dict())
-        reviews, corpus = load_split_reviews(job), load_corpus(job)
+        reviews, corpus, names = load_split_reviews(job), load_corpus(job), names_of(job)
         parsed = PARSED_ON_REQUEST if asked else PARSED_IN_RUN
-        topics = _or_reason(Topics, lambda: find_proposals(reviews, corpus, study))
-        narratives = _or_reason(Narratives, lambda: find_narratives(reviews, corpus, study, parsed))
+        topics = _or_reason(Topics, lambda: find_proposals(reviews, corpus, study, names))
+        narratives = _or_reason(Narratives, lambda: find_narratives(reviews, corpus, study, parsed, names))
         return Output(Discovery(topics, narratives).to_dict())
 
     settings = study.model_dump(mode="json", include={"aspects", "segments", "seed"})

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from causal_tasks.cohorts.cohort import Cohort
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
 from causal_tasks.effects.results import Effect
+from causal_tasks.effects.shown import with_names_masked, without_quotes
 from causal_tasks.effects.verdict import with_verdicts
 from causal_tasks.ingest.columns import find_column
 from causal_tasks.models.fit import Fit
@@ -17,6 +19,7 @@ from causal_tasks.stages.whom import heterogeneity_of
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 from causal_tasks.text.contacts import mask_contacts
+from causal_tasks.text.names import Names
 
 
 def table_effect(frame: pd.DataFrame, roles: Roles, study: Study, store: Store) -> Effect:
@@ -31,6 +34,7 @@ def table_effect(frame: pd.DataFrame, roles: Roles, study: Study, store: Store) 
         effect = replace(effect, heterogeneity=heterogeneity_of(study, cohort, fitted.predictions))
         return with_opinions(effect, opinions_of(cohort, fitted.predictions, study, corpus.texts, tone))
 
-    return with_verdicts(
-        [effect_of(draft.blank(roles.treatment), draft, study, corpus.texts, tone, vectors, further)]
-    )[0]
+    found = effect_of(draft.blank(roles.treatment), draft, study, corpus.texts, tone, vectors, further)
+    names = Names.of(corpus.texts["text"], draft.units["entity"].dropna().unique(), study.languages)
+    shown = with_names_masked(with_verdicts([found])[0].to_dict(), names.mask)
+    return TypeAdapter(Effect).validate_python(shown if study.quotes else without_quotes(shown))

@@ -8,11 +8,13 @@ from causal_tasks.effects.comparisons import comparison_checks
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.periods import over_time
 from causal_tasks.effects.results import Effect, Segment
+from causal_tasks.effects.shown import with_names_masked
 from causal_tasks.effects.summary import summarise
 from causal_tasks.stages.cohort import cohort
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.opinions import opinions, with_opinions
 from causal_tasks.stages.refit import refit
+from causal_tasks.stages.shown import as_quoted, names_of
 from causal_tasks.stages.split import load_split_reviews, split
 from causal_tasks.stages.train import train
 from causal_tasks.stages.whom import whom
@@ -42,9 +44,9 @@ def estimate(job: Job, aspect: str) -> Artifact:
             effect = replace(effect, checks=effect.checks + comparison_checks(effect))
             effect = replace(effect, over_time=_over_time(job, aspect))
             effect = with_opinions(effect, opinions(job, aspect))
-        return Output(effect.to_dict())
+        return Output(with_names_masked(effect.to_dict(), names_of(job).mask))
 
-    return job.stored("estimate", [trained.key, refits.key, varied.key], compute)
+    return as_quoted(job, job.stored("estimate", [trained.key, refits.key, varied.key], compute))
 
 
 def _over_time(job: Job, aspect: str) -> list[Segment]:

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from causal_tasks.effects.results import Explanation
+from causal_tasks.effects.shown import with_names_masked
 from causal_tasks.explain.examples import examples_of
 from causal_tasks.stages.cohort import cohort, load_sample
 from causal_tasks.stages.encode import encode
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.label import aspect_index, load_labelled
+from causal_tasks.stages.shown import as_quoted, names_of
 from causal_tasks.stages.train import train
 
 if TYPE_CHECKING:
@@ -29,9 +31,10 @@ def explain(job: Job, aspect: str) -> Artifact:
             else np.empty(0, dtype=int)
         )
         examples = examples_of(load_labelled(job), aspect_index(job, aspect), rows, found)
-        return Output({"explanation": found and asdict(found), "examples": asdict(examples)})
+        words = {"explanation": found and asdict(found), "examples": asdict(examples)}
+        return Output(with_names_masked(words, names_of(job).mask))
 
-    return job.stored("explain", [trained.key], compute)
+    return as_quoted(job, job.stored("explain", [trained.key], compute))
 
 
 def _attribute(job: Job, aspect: str, trained: Artifact) -> Explanation | None:

@@ -47,6 +47,7 @@ def settings_of(job: Job) -> dict[str, Any]:
         "columns",
         "schedule",
         "quality",
+        "quotes",
         "revision",
         *(["tuning"] if study.model != "finetuned" else []),
     }

@@ -41,6 +41,7 @@ def report(job: Job) -> Artifact:
         past,
         job.snapshot.id,
         settings,
+        study.quotes,
         [part.key for pair in parts for part in pair],
         audit and asdict(audit),
     ]

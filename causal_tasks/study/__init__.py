@@ -116,6 +116,7 @@ class Study(Section):
     trim: bool = True
     alpha: Annotated[float | Literal["paper", "grid"], BeforeValidator(_alpha)] = 0.5
     headline: Literal["second_stage", "calibrated"] = "second_stage"
+    quotes: bool = True
     quality: Quality = Quality()
     tuning: Tuning = Tuning()
     revision: str = ""
