@@ -177,7 +177,8 @@ class Names:
         likely = use.is_first_name or (listed and self.plain[word] <= 2 * self.inner[word])
         leads = listed and self.is_name(use.next_word)
         if use.follows(_OPENING):
-            return (likely and use.acts) or (leads and not self._is_common(word))
+            named = leads or (use.is_first_name and use.capital)
+            return (likely and use.acts) or (named and not self._is_common(word))
         if leads or (listed and (use.acts or use.follows(_AS_OBJECT))):
             return use.capital or (likely and use.acts and not self._is_common(word))
         return likely and use.capital and not use.follows(_IN_HEADING)

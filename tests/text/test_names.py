@@ -33,6 +33,7 @@ def names():
         ("Stone gives no homework", "[name] gives no homework"),
         ("Mark was great, and Will was too", "[name] was great, and [name] was too"),
         ("I learnt a lot in Brown's class", "I learnt a lot in [name]'s class"),
+        ("Martin the barman and a clerk (Rosemary) helped", "[name] the barman and a clerk ([name]) helped"),
         ("mr. cook is funny", "mr. [name] is funny"),
         ("Prof K is fair", "Prof [name] is fair"),
     ],
