@@ -10,7 +10,7 @@ from causal_tasks.cohorts.from_table import Roles, draft_from_table
 from causal_tasks.effects.results import Effect
 from causal_tasks.effects.shown import with_names_masked, without_quotes
 from causal_tasks.effects.verdict import with_verdicts
-from causal_tasks.ingest.columns import find_column
+from causal_tasks.ingest.names import find_column
 from causal_tasks.models.fit import Fit
 from causal_tasks.stages.fitting import effect_of
 from causal_tasks.stages.opinions import opinions_of, with_opinions
