@@ -57,10 +57,10 @@ def report_page(store: Store, study: Study, key: str) -> bytes | None:
     folder = study_key(study, f"report/{key}")
     if not _KEY.fullmatch(key) or not store.exists(f"{folder}/{MANIFEST}"):
         return None
-    files = Artifact.open(store, folder).files
-    page = f"{files}/{FILES[0]}"
-    if (files != folder and not _KEY.fullmatch(files.removeprefix(f"{folder}/"))) or not store.exists(page):
+    reported = Artifact.open(store, folder)
+    files, page = reported.files, f"{reported.files}/{FILES[0]}"
+    if files != folder and not _KEY.fullmatch(files.removeprefix(f"{folder}/")):
         return None
     if isinstance(store, FolderStore) and store.path(page).resolve() != store.path(page):
         return None
-    return store.read(page)
+    return reported.path(FILES[0]).read_bytes()

@@ -166,6 +166,13 @@ def test_a_damaged_author_key_is_named_and_never_replaced(store, whystars):
     assert store.read(key) == b""
 
 
+def test_a_missing_author_key_is_named_and_never_replaced(store, whystars):
+    (key,) = damage(store, "author-key", "deleted")
+    pd.read_csv("reviews.csv")[:-1].to_csv("reviews.csv", index=False)
+    done = whystars("run", "inn.yaml")
+    assert (done.code, f"{store.url(key)} is missing" in done.err, store.exists(key)) == (2, True, False)
+
+
 def test_a_damaged_pin_is_named(job_of, by_review):
     job = job_of(by_review.reviews[:300])
     chosen_pack(job)

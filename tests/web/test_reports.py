@@ -146,8 +146,15 @@ def test_a_tampered_store_leads_to_no_file_outside_it(home, made, through):
         (home / made.files / "report.html").unlink()
         (home / made.files / "report.html").symlink_to(outside)
     else:
-        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"attempt": "../../../../.."}))
+        fields = made.store.read_json(f"{made.folder}/manifest.json")
+        manifest.write_bytes(document(fields | {"attempt": "../../../../.."}))
     assert client_of(home).get(f"/whystars/reports/schools/{made.key}").status_code == 404
+
+
+def test_an_emptied_report_is_named_and_not_served(home, made):
+    (home / made.files / "report.html").write_bytes(b"")
+    reply = client_of(home).get(f"/whystars/reports/schools/{made.key}")
+    assert (reply.status_code, "report.html is damaged" in reply.text) == (503, True)
 
 
 def test_in_airflow_every_route_needs_the_login(home, made, tmp_path):
