@@ -56,7 +56,11 @@ def main() -> None:
     parser.add_argument("--mode", choices=("append", "replace"))
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    reviews = pd.read_csv(given.file) if given.file else simulate_schools(1500, given.seed, level="review").reviews
+    reviews = (
+        pd.read_csv(given.file)
+        if given.file
+        else simulate_schools(1500, seed=given.seed, level="review").reviews
+    )
     columns = ["entity", "date", "rating", "text"]
     print(json.dumps(year(reviews[columns], given.nights, given.usual, given.mode, given.seed), indent=1))
 

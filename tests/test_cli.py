@@ -166,3 +166,15 @@ def test_a_study_ignores_letter_case_and_says_what_a_name_may_hold(whystars):
     assert (load_study("study.yaml").design, load_study("study.yaml").model) == ("entity", "words")
     Path("study.yaml").write_text("name: my bistros\nsources: [{file: reviews.csv}]")
     assert "use only A to Z" in whystars("run", "study.yaml").err
+
+
+def test_files_with_names_in_other_scripts_are_different_studies():
+    names = [load_study(name).name for name in ("отзывы.csv", "酒店.csv", "отзывы 2024.csv", "酒店 2024.csv")]
+    assert len(set(names)) == 4
+    assert load_study("my reviews.csv").name == "my-reviews"
+
+
+@pytest.mark.parametrize("command", ["run", "init"])
+def test_a_token_in_a_files_address_is_not_repeated(whystars, command):
+    done = whystars(command, "https://example.com/s3cret/reviews.csv?token=s3cret")
+    assert (done.code, "s3cret" in done.err, "Download it" in done.err) == (2, False, True)

@@ -4,9 +4,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from causal_tasks.stages.former_names import former_name
 from causal_tasks.store import open_store
 from causal_tasks.study import Study, build_study, load_study
-from causal_tasks.study.sources import Source, local_files
+from causal_tasks.study.sources import Source, local_files, not_a_file
 from causal_tasks.tracking import follow_move
 
 # A command's result, as the document that --json prints and as text for a person.
@@ -28,6 +29,8 @@ def open_arguments(given: Namespace) -> None:
     if "home" in given:
         given.store = open_store(given.home)
         follow_move(given.store.local("mlflow"))
+    if "study" in given and (name := former_name(given.store, given.study)):
+        given.study = given.study.model_copy(update={"name": name})
     # Once a study has a snapshot, the other commands do not mind if its sources are gone.
     if "study" in given and not reads and not given.store.keys(f"studies/{given.study.name}/snapshots"):
         _require_sources(given.study)
@@ -53,3 +56,5 @@ def _require_sources(study: Study) -> None:
 def _require(file: str) -> None:
     if "://" not in file:
         local_files(str(Path(file).expanduser()))
+    elif not file.startswith("s3://"):
+        raise not_a_file(file)

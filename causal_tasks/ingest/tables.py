@@ -21,8 +21,7 @@ from causal_tasks.ingest.parquet import read_parquet
 from causal_tasks.ingest.reasons import REMEDIES, SUMMARY
 from causal_tasks.ingest.records import read_records
 from causal_tasks.ingest.workbook import save_sheet
-from causal_tasks.study.addresses import shown
-from causal_tasks.study.sources import local_files
+from causal_tasks.study.sources import local_files, not_a_file
 
 # Those that programs export. In a file with one accent, any rarer one would fit as well as the right one.
 ENCODINGS = (
@@ -71,9 +70,7 @@ def find_files(pattern: str) -> list[str]:
             return found
         raise InputError(f"There is no object {pattern}. Check the bucket and the key.")
     if "://" in pattern:
-        raise InputError(
-            f"{shown(pattern)} is neither a local file nor in s3://. Download it, and give its path."
-        )
+        raise not_a_file(pattern)
     return local_files(pattern)
 
 

@@ -6,11 +6,13 @@ from datetime import UTC, datetime
 import pandas as pd
 import pyarrow as pa
 
+from causal_tasks.errors import InputError
 from causal_tasks.ingest.boilerplate import SAMPLE_REVIEWS, find_boilerplate
 from causal_tasks.ingest.bursts import find_bursts, summarise
 from causal_tasks.ingest.merge import Batch, changes, differences, merge
 from causal_tasks.ingest.values import only
 from causal_tasks.stages.account import Account, account_of
+from causal_tasks.stages.former_names import former_name
 from causal_tasks.stages.identities import erasure_keys
 from causal_tasks.stages.lineage import Lineage, Manifest, carried, last_read_key, lineage
 from causal_tasks.stages.losses import refuse_blanks, refuse_loss
@@ -35,6 +37,10 @@ class Ingested(Account):
 
 def ingest(study: Study, store: Store, frame: pd.DataFrame | None = None) -> Ingested:
     """Snapshot the study's sources, or `frame` in their place. Unchanged content keeps its snapshot."""
+    if name := former_name(store, study):
+        raise InputError(
+            f"This study's reviews are stored under the name '{name}'. Add `name: {name}` to it."
+        )
     past, files = lineage(store, study), SourceFiles(study if frame is None else None)
     fingerprint = files.fingerprint(erasure_keys(store, study))
     if fingerprint and past.parent.get("fingerprint") == fingerprint and not past.revived and past.is_whole:

@@ -79,14 +79,19 @@ def last_read_key(study: Study, id: str) -> str:
     return study_key(study, f"reads/{id}.json")
 
 
+def with_last_read(store: Store, study: Study, id: str) -> Manifest:
+    manifest = read_manifest(store, study, id)
+    with suppress(FileNotFoundError, Damaged):  # Without it, the sources are read in full.
+        manifest |= store.read_json(last_read_key(study, id))
+    return manifest
+
+
 def lineage(store: Store, study: Study) -> Lineage:
     parent: Manifest = {}
     base: Manifest = {}
     failed: list[str] = []
     for id in reversed(snapshot_ids(store, study)):
-        manifest = read_manifest(store, study, id)
-        with suppress(FileNotFoundError, Damaged):  # Without it, the sources are read in full.
-            manifest |= store.read_json(last_read_key(study, id))
+        manifest = with_last_read(store, study, id)
         parent, snapshot = parent or manifest, snapshot_of(manifest)
         if failed and gate_status(study, store, snapshot) is None:
             with suppress(InputError):  # The fault may have come in on a night that was never checked.

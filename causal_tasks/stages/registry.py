@@ -80,13 +80,18 @@ def _parsed(part: str | None) -> tuple[int, int]:
 
 
 def _by_aspect(stage: str, run: Any, job: Job, aspect: str | None, part: tuple[int, int]) -> dict[str, Any]:
+    from causal_tasks.effects.shown import with_names_masked
     from causal_tasks.stages.label import aspects_of
     from causal_tasks.stages.refit import prepare_watch
+    from causal_tasks.stages.shown import names_of
 
     def one(name: str) -> dict[str, Any]:
         if stage == "refit":
             prepare_watch(job, name)
-        return {"aspect": name, **(run(job, name, part) if stage in IN_PARTS else run(job, name).summary)}
+        made = run(job, name, part) if stage in IN_PARTS else run(job, name).summary
+        if stage in ("train", "refit"):
+            made = with_names_masked(made, names_of(job).mask)
+        return {"aspect": name, **made}
 
     if aspect is not None:
         return one(aspect)

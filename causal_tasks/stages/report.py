@@ -16,12 +16,13 @@ from causal_tasks.narrate.story import narrate
 from causal_tasks.report.exports import effects_csv, effects_json, table_csv
 from causal_tasks.report.page import render_page
 from causal_tasks.stages import history
+from causal_tasks.stages.account import account_of
 from causal_tasks.stages.audited import latest_audit
 from causal_tasks.stages.discover import discover, discovery_of
 from causal_tasks.stages.estimate import EFFECT
 from causal_tasks.stages.job import Artifact, Job, Output
 from causal_tasks.stages.label import aspects_of, chosen_pack, settings_of
-from causal_tasks.stages.snapshots import read_manifest
+from causal_tasks.stages.lineage import with_last_read
 from causal_tasks.stages.split import split
 from causal_tasks.stages.together import estimate_all, explain_all
 from causal_tasks.stages.whom import stakes_by_entity
@@ -84,8 +85,8 @@ def analysis_of(reported: Artifact) -> Analysis:
 
 
 def _notes(job: Job) -> list[str]:
-    crawls = read_manifest(job.store, job.study, job.snapshot.id)["crawls"]
-    notes = [crawl["sentence"] for crawl in crawls if not crawl["complete"]]
+    account = account_of(with_last_read(job.store, job.study, job.snapshot.id))
+    notes = [crawl["sentence"] for crawl in account.crawls if not crawl["complete"]] + account.notes
     if pack := chosen_pack(job):
         notes.append(
             f"No aspects were given, so these are the '{pack}' pack, which covered the reviews best at this "

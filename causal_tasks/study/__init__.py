@@ -1,6 +1,8 @@
 """A study: what to read, which aspects to weigh, and how."""
 
+import hashlib
 import re
+import unicodedata
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -11,9 +13,10 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from causal_tasks.bundle import PACKAGE
 from causal_tasks.errors import InputError, suggest
+from causal_tasks.study.addresses import with_addresses_hidden
 from causal_tasks.study.quality import Quality
 from causal_tasks.study.section import Names, Section
-from causal_tasks.study.sources import Columns, Source
+from causal_tasks.study.sources import Columns, Source, not_a_file
 from causal_tasks.study.tuning import Tuning
 from causal_tasks.study.web_sources import AnySource
 
@@ -163,6 +166,8 @@ def load_pack(name: str) -> tuple[Aspect, ...]:
 def load_study(path: str | Path, **overrides: Any) -> Study:
     """The study in a YAML file, or the default study of a file of reviews. Overrides of None are ignored."""
     url, path = "://" in str(path) and path, Path(path).expanduser()
+    if url and not str(url).startswith("s3://"):
+        raise not_a_file(str(url))
     if path.suffix.lower() in (".yaml", ".yml"):
         settings = {"name": _name_of(path), **_read_yaml(path)}
         if not settings.get("sources"):
@@ -183,7 +188,7 @@ def build_study(settings: dict[str, Any], folder: Path = Path(), origin: str = "
     try:
         study = Study.model_validate({**settings, "aspects": aspects})
     except ValidationError as error:
-        raise InputError(f"{origin}: {_first_problem(error)}") from None
+        raise InputError(f"{origin}: {with_addresses_hidden(_first_problem(error))}") from None
     sources = (
         each.model_copy(update={"file": _located(each.file, folder)}) if isinstance(each, Source) else each
         for each in study.sources
@@ -196,8 +201,11 @@ def _located(file: str, folder: Path) -> str:
 
 
 def _name_of(path: Path) -> str:
+    """A name has only ASCII, so a digest stands for any other letters."""
     stem = Path(path.name.removesuffix(".gz")).stem
-    return re.sub(r"[^A-Za-z0-9_.-]+", "-", stem).strip("-_.")[:100] or "study"
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", stem).strip("-_.")[:100] or "study"
+    whole = unicodedata.normalize("NFC", stem).encode(errors="surrogateescape")
+    return name if stem.isascii() else f"{name[:91]}-{hashlib.sha256(whole).hexdigest()[:8]}"
 
 
 def _listed_aspects(name: str, folder: Path) -> Any:
@@ -226,7 +234,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         if isinstance(error, InputError):
             raise
-        cause = " ".join(str(error).split())
+        cause = with_addresses_hidden(" ".join(str(error).split()))
         raise InputError(f"{path} is not valid YAML: {cause}. Fix it, and save it as UTF-8.") from None
     if not isinstance(settings, dict):
         raise InputError(f"{path} holds no settings. `whystars init FILE` writes a study to start from.")

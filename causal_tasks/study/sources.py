@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
 from causal_tasks.errors import InputError
+from causal_tasks.study.addresses import shown
 from causal_tasks.study.section import Section
 
 
@@ -88,6 +89,10 @@ class Source(Section):
     def _named_as_written(cls, given: Any) -> Any:
         """`file` becomes absolute later. The name stays the same on every machine."""
         return {"name": given["file"], **given} if isinstance(given, dict) and "file" in given else given
+
+
+def not_a_file(url: str) -> InputError:
+    return InputError(f"{shown(url)} is neither a local file nor in s3://. Download it, and give its path.")
 
 
 def local_files(pattern: str) -> list[str]:

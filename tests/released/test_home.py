@@ -1,11 +1,14 @@
 """A home that the release made, unpacked somewhere else, opens whole and carries on."""
 
+import html
 import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from causal_tasks.errors import InputError
+from causal_tasks.stages.ingest import ingest
 from causal_tasks.stages.publish import published
 from causal_tasks.stages.snapshots import list_snapshots, load_reviews
 from causal_tasks.store import open_store
@@ -48,4 +51,21 @@ def test_the_next_result_continues_the_trend(released_project, whystars):
     pd.read_csv("all.csv")[400:].to_csv("export.csv", index=False)
     result = whystars("run", "study.yaml", "--json").json
     assert result["reviews"]["total"] == 500
+    assert "the rating is 'rating', on a scale of 1 to 5" in html.unescape(Path(result["report"]).read_text())
     assert "000002" in [point["snapshot"] for point in result["trend"]["bullying"]]
+
+
+def test_a_study_that_the_release_named_without_its_letters_is_found(released_project, whystars):
+    Path("schools学校.yaml").write_text(Path("study.yaml").read_text().replace("name: schools\n", ""))
+    with pytest.raises(InputError, match="`name: schools`"):
+        ingest(load_study("schools学校.yaml"), open_store())
+    pd.read_csv("all.csv")[400:].to_csv("export.csv", index=False)
+    assert whystars("ingest", "schools学校.yaml").code == 0
+    assert_holds(held_by_snapshot()[-1], 500)
+
+
+def test_contact_details_that_the_release_stored_are_not_analysed(released_project):
+    assert [reviews["text"].str.contains("[email]", regex=False).sum() for reviews in held_by_snapshot()] == [
+        1,
+        2,
+    ]
