@@ -54,6 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"whystars: {error}", file=sys.stderr)
         # From a pod, 2 would tell Airflow that trying again is of no use.
         return os.EX_TEMPFAIL if given.command == "order" and isinstance(error, ConnectionError) else 2
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         print("whystars: interrupted. Run it again to carry on from the last finished step.", file=sys.stderr)
         return 130

@@ -16,7 +16,7 @@ WITH hashed AS MATERIALIZED (
         -- One author's repeated text counts once. A short one may be a namesake's, or said again in earnest.
         CASE
             WHEN length(text) >= 40 THEN md5_number(author || text)
-            WHEN text <> '' THEN md5_number(author || to_json([entity, date::VARCHAR, text]))
+            WHEN text <> '' THEN md5_number(author || to_json([entity, date::VARCHAR, rating::VARCHAR, text]))
         END AS saying,
         CASE
             WHEN id IS NOT NULL THEN md5_number('id:' || id)

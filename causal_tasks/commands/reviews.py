@@ -1,5 +1,6 @@
 """`whystars reviews`: the reviews that hold some words, or that are held aside, with their ids."""
 
+import re
 from argparse import Namespace
 
 import pandas as pd
@@ -19,7 +20,13 @@ def reviews(given: Namespace) -> Printed:
     found = pd.concat([pd.DataFrame({"text": []}, dtype="str"), *parts], ignore_index=True).reindex(
         columns=SHOWN
     )
-    found = found[found["text"].str.contains(given.containing or "", case=False, regex=False)]
+    # A quote in the report has lost its spacing, and the names in it.
+    words = r"\s*".join(
+        ".{1,40}" if word == "[name]" else re.escape(word)
+        for word in re.split(r"(\[name\])|\s+", given.containing or "")
+        if word
+    )
+    found = found[found["text"].str.contains(words, case=False)]
     shown = found.head(given.most).assign(
         date=lambda own: pd.to_datetime(own["date"]).dt.strftime("%Y-%m-%d")
     )

@@ -15,9 +15,10 @@ MIN_COPIES = 10
 USUAL_TIMES = 3
 WINDOW = np.timedelta64(30, "D")
 MIN_OTHERS = 30
-ONE_WAY_SHARE, ONE_WAY_SPAN = 0.9, 0.25
+ONE_WAY_SHARE, ONE_WAY_SPAN = 0.8, 0.25
 # More groups than this are how the export is made, as when a review is listed under each size of a product.
 MAX_BURSTS = 20
+MIN_SHARE, MAX_COPIED_SHARE = 0.02, 0.4
 LATEST_NEW, LATEST_OLD = 50_000, 10_000
 
 
@@ -43,8 +44,14 @@ def find_bursts(reviews: pd.DataFrame, new: np.ndarray, scale: Scale, released: 
     texts = without_boilerplate(sample["text"], find_boilerplate(sample["text"].tail(LATEST_OLD)))
     groups = [members for members in near_copies(texts) if len(members) >= MIN_COPIES]
     held = pd.Series(None, sample.index, "str")
-    for together in (lambda members: arrived, lambda members: _densest(days, days[members])):
-        found = [burst for members in groups if len(burst := _surplus(members, together(members)))]
+    searches = [[_surplus(members, arrived) for members in groups]]
+    if sample["date"].max() - sample["date"].min() > 2 * WINDOW:
+        searches.append([_surplus(members, _densest(days, days[members])) for members in groups])
+    elif sum(map(len, groups)) <= MAX_COPIED_SHARE * len(sample):  # No dates say what is usual.
+        searches.append(
+            [each for each in groups if len(each) >= max(2 * MIN_COPIES, MIN_SHARE * len(sample))]
+        )
+    for found in ([burst for burst in search if len(burst)] for search in searches):
         for burst in found if len(found) <= MAX_BURSTS else ():
             own = sample.iloc[burst]
             one_way = (own["rating"] - own["rating"].median()).abs() <= ONE_WAY_SPAN * (scale[1] - scale[0])

@@ -36,12 +36,20 @@ _COUNTS = (
 )
 
 
-def dates(cells: pd.Series, date_format: str | None = None) -> pd.Series:
-    """To the second; NaT where a cell is blank or no date. A time with no zone is taken as UTC."""
+def dates(cells: pd.Series, date_format: str | None = None, day_first: bool | None = None) -> pd.Series:
+    """To the second; NaT where a cell is blank or no date. A time with no zone is taken as UTC.
+
+    `day_first` settles the order of day and month where the cells do not.
+    """
     text = strings(cells)
     # A date has a digit: pandas would read "today" from the clock.
     text = text.where((text.str.len() <= MAX_CHARACTERS) & text.str.contains(r"\d"))
-    found = each_distinct(text, partial(_by_format, date_format=date_format) if date_format else _by_spelling)
+    found = each_distinct(
+        text,
+        partial(_by_format, date_format=date_format)
+        if date_format
+        else partial(_by_spelling, day_first=day_first),
+    )
     return found.where(found.between(EARLIEST, LATEST))
 
 
@@ -68,7 +76,7 @@ def _by_format(text: pd.Series, date_format: str) -> pd.Series:
     return found.fillna(_parse(day, date_format) + clock)
 
 
-def _by_spelling(text: pd.Series) -> pd.Series:
+def _by_spelling(text: pd.Series, day_first: bool | None) -> pd.Series:
     counted = text.str.fullmatch(r"\d{5,}(?:[.,]\d+)?") & ~text.str.fullmatch(r"(?:19|20)\d{6}")
     found = _parse(text.mask(counted), "ISO8601")
     counts = text[counted].str.replace(",", ".").astype("float64")
@@ -76,7 +84,7 @@ def _by_spelling(text: pd.Series) -> pd.Series:
         moments = pd.to_datetime(counts[counts.between(low, high)], unit=unit, origin=origin)
         found = found.fillna(_parse(moments.dt.round("ms"), None))
     day, clock = _split(text[found.isna() & ~counted])
-    return found.fillna(each_distinct(day, _days) + clock)
+    return found.fillna(each_distinct(day, partial(_days, usual=day_first)) + clock)
 
 
 def _split(text: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -90,11 +98,31 @@ def _split(text: pd.Series) -> tuple[pd.Series, pd.Series]:
     return text.str.replace(_CLOCK, "", regex=True), since
 
 
-def _days(text: pd.Series) -> pd.Series:
+def day_comes_first(cells: pd.Series) -> bool | None:
+    """What the cells show of the order of day and month, if anything."""
+    written = cells.dropna().drop_duplicates()
+    parts = _numbers(_split(written[written.str.contains(r"^\D*\d\d?[./-]")])[0].drop_duplicates())[1]
+    day_first, month_first = _orders(parts)
+    return None if day_first == month_first else day_first
+
+
+def _numbers(text: pd.Series) -> tuple[pd.Series, pd.DataFrame]:
+    """The text without any words before the date, and the parts of those that are three numbers."""
     text = text.map(lambda each: _LEAD.sub("", each, count=1)).astype("str")
-    parts = text.str.extract(_THREE_NUMBERS).dropna()
+    return text, text.mask(is_unknown(text)).str.extract(_THREE_NUMBERS).dropna()
+
+
+def _orders(parts: pd.DataFrame) -> tuple[bool, bool]:
+    first, second = (parts[place].astype("int64") for place in (0, 2))
+    return bool(((first > 12) & (second <= 12)).any()), bool(((second > 12) & (first <= 12)).any())
+
+
+def _days(text: pd.Series, usual: bool | None) -> pd.Series:
+    text, parts = _numbers(text)
     first, second, year = (parts[place].astype("int64") for place in (0, 2, 3))
-    day_first, month_first = ((first > 12) & (second <= 12)).any(), ((second > 12) & (first <= 12)).any()
+    day_first, month_first = _orders(parts)
+    if not (day_first or month_first) and usual is not None:
+        day_first, month_first = usual, not usual
     if not month_first and (parts[1] == ".").all():
         day_first = True
     unclear = (first != second) & (first <= 12) & (second <= 12)

@@ -33,6 +33,8 @@ BLOCKS_AT_ONCE = 32
 # The lines after a stray quote are read again. This bounds how often, for a file made of such quotes.
 MAX_REREADS = 20
 EMPTY = "the file is empty. Export it again with a header and rows."
+_FIGURE = re.compile(r"\d[\d.,/:-]*")
+_DIGITS = re.compile(r"[\d.,]+")
 _NUMBER = re.compile(r"[\d.,/ -]*\d")
 
 
@@ -159,8 +161,12 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
     """Whether a record's lines are rows of their own, which a stray quote and a later one have joined."""
     if max(width, len(lines)) < 3 or any(line.count(separator) != width - 1 for line in lines):
         return False
-    numeric = [[bool(_NUMBER.fullmatch(cell.strip())) for cell in line.split(separator)] for line in lines]
-    return any(map(all, zip(*numeric, strict=True)))
+    # Rows have their numbers and dates in the same places. A list in a sentence has a space after each comma.
+    cells = (line.rstrip("\n").split(separator) for line in lines)
+    shapes = {
+        tuple(_DIGITS.sub("0", cell) if _FIGURE.fullmatch(cell) else "" for cell in row) for row in cells
+    }
+    return len(shapes) == 1 and any(shapes.pop())
 
 
 def _blocks(text: TextIO, parse: Callable[[str], _Rows | None]) -> Iterator[tuple[str, _Rows | None]]:

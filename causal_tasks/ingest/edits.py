@@ -15,6 +15,8 @@ MAX_SUPERSEDED = 2_000
 # More reviews than this by one author on one day are those of a name that many people share.
 MAX_IN_A_DAY = 20
 MIN_SHARED_WORDS = 0.3
+# So many of the newest reviews may have been deleted by their authors.
+MAX_DELETED = 2
 
 
 @dataclass(frozen=True)
@@ -43,19 +45,16 @@ def carry(kept: pd.DataFrame, now: pd.DataFrame, superseded: list[str], live: bo
         )
     overlaps = len(gone) < len(kept) or len(replaced) > 0
     gone = gone.drop(replaced)
-    edits = _edits(gone, arrived, live or overlaps)
+    # A read covers a review if it reaches back before it, or as far back as the kept reviews do.
+    first = now["date"].min()
+    covered = ((gone["date"] > first) | (first <= kept["date"].min())) & (live or overlaps)
+    edits = _edits(gone.assign(covered=covered), arrived.assign(covered=False))
     before, after = gone.loc[edits["old"]], arrived.loc[edits["new"]]
-    # A file that brings nothing newer than what is kept may be an older copy.
-    newest, known = now["date"].max(), kept["date"].max()
-    if live or newest > known or (pd.isna(newest) and len(arrived) > len(after)):
-        stale = pd.Series(False, edits.index)
-    else:
+    stale = pd.Series(False, edits.index)
+    if not live and not _brings_news(kept, now, arrived.drop(after.index), now.drop(arrived.index)):
+        is_behind = overlaps and (_past(kept["date"]) > _past(now["date"]).max()).sum() > MAX_DELETED
         dated_earlier = after["date"].to_numpy() < before["date"].to_numpy()
-        stale = (
-            pd.Series(_digests(after), edits.index, "str").isin(superseded)
-            | dated_earlier
-            | (overlaps and newest < known)
-        )
+        stale = pd.Series(_digests(after), edits.index, "str").isin(superseded) | dated_earlier | is_behind
     outdated = after.index[stale].union(_fragments(arrived, gone))
     # Versions that share an id are left for the merge, which refuses ids that are given out again.
     replaced = replaced.union(before.index[~stale & before["id"].isna().to_numpy()]).union(
@@ -67,17 +66,31 @@ def carry(kept: pd.DataFrame, now: pd.DataFrame, superseded: list[str], live: bo
     )
 
 
-def _edits(gone: pd.DataFrame, arrived: pd.DataFrame, covered: bool) -> pd.DataFrame:
+def _brings_news(kept: pd.DataFrame, now: pd.DataFrame, unseen: pd.DataFrame, known: pd.DataFrame) -> bool:
+    """An older copy has no unseen review that is later than the ones that it shares with the kept."""
+    if not now["date"].count():
+        return not unseen.empty
+    return bool(_past(unseen["date"]).max() > _past(kept["date"] if known.empty else known["date"]).max())
+
+
+def _past(dates: pd.Series) -> pd.Series:
+    """A mistyped year must not pass for the latest date."""
+    return dates[dates <= pd.Timestamp.now() + pd.Timedelta(days=2)]
+
+
+def _edits(gone: pd.DataFrame, arrived: pd.DataFrame) -> pd.DataFrame:
     """The `old` and `new` row of each review that has changed.
 
     Without an id, one author's other review of that day is not an edit. So the words must be alike, unless
     the time is exact, or the read `covered` the earlier review and would still hold it.
     """
-    sides = [rows[rows["key"].notna()][["key", "id", "date", "text"]] for rows in (gone, arrived)]
+    sides = [rows[rows["key"].notna()][["key", "id", "date", "text", "covered"]] for rows in (gone, arrived)]
     old, new = (rows[rows.groupby("key")["key"].transform("size") <= MAX_IN_A_DAY] for rows in sides)
     pairs = old.reset_index(names="old").merge(new[["key", "text"]].reset_index(names="new"), on="key")
     pairs["shared"] = pd.Series(map(_shared, pairs["text_x"], pairs["text_y"]), dtype=float)
-    alone = ~pairs["key"].duplicated(keep=False) & (covered | (pairs["date"] > pairs["date"].dt.floor("D")))
+    alone = ~pairs["key"].duplicated(keep=False) & (
+        pairs["covered"] | (pairs["date"] > pairs["date"].dt.floor("D"))
+    )
     pairs = pairs[pairs["id"].notna() | alone | (pairs["shared"] >= MIN_SHARED_WORDS)]
     pairs = pairs.sort_values(["shared", "text_x", "text_y"], ascending=False)
     return pairs.drop_duplicates("old").drop_duplicates("new")[["old", "new"]]

@@ -1,21 +1,28 @@
 """What has been erased, as hashes, so that it stays out of every later read."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 import pandas as pd
 
-# A shorter text says too little to be one review's own, unless the entity and the author agree too.
+# A shorter text says too little to be one review's own.
 MIN_OWN_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
 class Trace:
-    """Enough to know a review that has no id. `words` is a keyed hash of its longest line and its date."""
+    """Enough to know a review under another id, or with none. `length` is that of its longest line.
+
+    The rest are keyed hashes: of that line, of the date and rating, of the entity, and of the entity and
+    date together. The last is "" if it would not tell this review from its author's others.
+    """
 
     length: int
     words: str
-    rest: str
+    when: str
+    entity: str
+    author: str
+    visit: str
 
 
 @dataclass(frozen=True)
@@ -27,21 +34,27 @@ class Erasures:
     traces: list[Trace] = field(default_factory=list)
 
     def among(self, rows: pd.DataFrame, secret: bytes) -> pd.Series:
-        """Which rows are erased. Of rows that are alike, as many are as reviews were."""
+        """Which rows are erased. Of short ones that are alike, as many are as reviews were.
+
+        A row with no rating is from the quarantine, and is known by its words alone.
+        """
         erased = rows["id"].isin(self.ids) | rows["author"].isin(self.authors)
-        if self.traces:
-            lines = rows["text"][rows["id"].isna()].str.split("\n").explode().astype("str")
-            likely = lines.index[lines.str.len().isin([trace.length for trace in self.traces])].unique()
-            dated = pd.DataFrame(
-                map(vars, traces(rows.loc[likely], secret)), likely, ["length", "words", "rest"]
-            )
-            for trace in self.traces:
-                own = dated[(dated["words"] == trace.words) & ~erased[likely]]
-                own = own.sort_values("rest", key=lambda rest, trace=trace: rest != trace.rest, kind="stable")
-                if trace.length >= MIN_OWN_CHARACTERS:
-                    erased[own.index[:1].union(own.index[own["rest"] == trace.rest])] = True
-                else:
-                    erased[own.index[own["rest"] == trace.rest][:1]] = True
+        if not self.traces:
+            return erased
+        lines = rows["text"].str.split("\n").explode().astype("str")
+        alike = lines.index[lines.str.len().isin([trace.length for trace in self.traces])]
+        likely = rows[rows.index.isin(alike) | rows["author"].isin([trace.author for trace in self.traces])]
+        own = pd.DataFrame(map(astuple, traces(likely, secret)), likely.index, list(Trace.__annotations__))
+        for trace in self.traces:
+            same = own == pd.Series(vars(trace))
+            by_author = same["author"] & bool(trace.author)
+            if trace.length >= MIN_OWN_CHARACTERS:
+                found = own.index[same["words"] & (by_author | same["when"] | likely["rating"].isna())]
+            else:
+                twins = same[["words", "when", "entity", "author"]].all(axis=1) & likely["id"].isna()
+                found = own.index[twins & ~erased[own.index]][:1]
+            edited = own.index[by_author & same["visit"] & bool(trace.visit) & likely["id"].isna()]
+            erased[found.union(edited)] = True
         return erased
 
 
@@ -51,7 +64,8 @@ def traces(rows: pd.DataFrame, secret: bytes) -> list[Trace]:
         return hashlib.blake2b(said.encode(), key=secret, digest_size=16).hexdigest()
 
     found = []
-    for text, date, *rest in rows[["text", "date", "entity", "author", "rating"]].itertuples(index=False):
-        line = max(text.split("\n"), key=len)
-        found.append(Trace(len(line), keyed(line, date), keyed(*rest)))
+    cells = rows[["text", "date", "rating", "entity", "author"]].fillna({"author": ""})
+    for text, date, rating, entity, author in cells.itertuples(index=False):
+        line, visit = max(text.split("\n"), key=len), "" if pd.isna(date) else keyed(entity, date)
+        found.append(Trace(len(line), keyed(line), keyed(date, rating), keyed(entity), author, visit))
     return found

@@ -20,6 +20,7 @@ from causal_tasks.ingest.values import only
 
 MAX_VERSIONS_PER_ID = 1.3
 MIN_CLASHES = 20
+MIN_FILE_CLASHES, MAX_FILE_CLASH_SHARE = 8, 0.8
 # A quiet night may bring nothing but a few faulty rows. This many mean that the source has changed.
 MIN_FAULTS = 20
 COMPARED = ["identity", "review_id", "version", "source", "reading"]
@@ -120,19 +121,26 @@ def merge(
         connection.register("incoming", pa.Table.from_pandas(rows, preserve_index=False))
         kept = connection.sql(query("merge"), params={"fields": repr(fields)}).to_arrow_table().to_pandas()
     kept = kept.set_index("place").rename_axis(None)
-    _refuse_shared_ids(kept.pop("versions")[rows["id"].notna()])
+    _refuse_shared_ids(kept.pop("versions")[rows["id"].notna()], rows[["id", "file"]])
     reviews = rows.drop(columns=["id", "file", "place"]).assign(has_id=rows["id"].notna())
     reviews = only(reviews, reviews.index.isin(kept.index))
     duplicates = len(rows) - old - int(np.sum(kept.index >= old))
     return Batch(pd.concat([kept, reviews], axis=1), quarantined, old, duplicates, scale)
 
 
-def _refuse_shared_ids(versions: pd.Series) -> None:
-    """A product's id, or row numbers that restart in each file, would silently discard most reviews."""
-    if versions.mean() > MAX_VERSIONS_PER_ID and (versions - 1).sum() >= MIN_CLASHES:
+def _refuse_shared_ids(versions: pd.Series, rows: pd.DataFrame) -> None:
+    """A product's id, or row numbers that restart in each file, would silently discard reviews.
+
+    Each file is judged by itself too, or a long history would hide a night whose ids are all taken.
+    """
+    shared = rows["id"].isin(rows["id"][versions.index[versions > 1]])
+    files = shared[rows["file"] >= 0].groupby(rows["file"]).agg(["sum", "mean"])
+    restarts = ((files["sum"] >= MIN_FILE_CLASHES) & (files["mean"] >= MAX_FILE_CLASH_SHARE)).any()
+    if restarts or (versions.mean() > MAX_VERSIONS_PER_ID and (versions - 1).sum() >= MIN_CLASHES):
         raise InputError(
-            f"The id column does not identify reviews: {versions.sum():,} different ones share "
-            f'{len(versions):,} ids. Name the right column in `columns: {{id: NAME}}`, or none with `id: ""`.'
+            f"The id column does not identify reviews: {versions[versions > 1].sum():,} different ones share "
+            f"{(versions > 1).sum():,} ids. Name the right column in `columns: {{id: NAME}}`, or none with "
+            '`id: ""`.'
         )
 
 

@@ -11,7 +11,7 @@ from causal_tasks.errors import InputError, suggest
 # The names that exports use for each role, as `plain` spells them, best first.
 KNOWN = {
     "id": "reviewid reviewsid id reviewuuid uuid recommendationid commentid feedbackid uniqueid",
-    "entity": "entity entityid businessid packagename appid asin parentasin productid placeid hotelid "
+    "entity": "entity entityid businessid packagename appid asin parentasin asins productid placeid hotelid "
     "restaurantid schoolid professorid teacherid companyid listingid itemid offeringid sku business "
     "businessname product productname place placename hotel hotelname restaurant restaurantname app appname "
     "professor professorname teacher teachername school schoolname company companyname employer firm item",
@@ -38,7 +38,8 @@ _PEOPLE = "author reviewer reviewers user customer consumer guest buyer student 
 _BUILT = {
     "entity": (_THINGS + " location", "id name title handle slug code url address number"),
     "rating": (
-        "rating rate score star stars overall points grade mark note nota bewertung sterne étoiles estrellas "
+        "rating ratings rate score star stars overall points grade mark note nota "
+        "bewertung sterne étoiles estrellas "
         "puntuación valoración calificación avaliação voto waardering оценка рейтинг 评分 評価 평점 التقييم",
         f"main total general final global given numeric your my out of to bubble {_PEOPLE} {_THINGS}",
     ),
@@ -58,7 +59,8 @@ _OPEN = {
     "date": (
         "date dates time datetime timestamp created published posted submitted written updated month "
         "datum fecha data дата 日期 时间 日付",
-        "scraped scrape crawled crawl fetched exported export collected birth joined release since played "
+        "retrieval retrieved scraped scrape crawled crawl fetched exported export collected "
+        "birth joined release since played "
         "author user",
     ),
 }
@@ -70,7 +72,17 @@ _SIDES = {
     "cons": "cons con negative negatives disliked dislike dislikes disadvantages bad minus worst least",
     "pros": "pros pro positive positives liked like likes advantages good plus best",
 }
-THUMBS = ("votedup", "recommended", "isrecommended", "recommend", "liked", "thumbs", "thumbsup", "label")
+THUMBS = (
+    "votedup",
+    "recommended",
+    "isrecommended",
+    "recommend",
+    "recommendation",
+    "liked",
+    "thumbs",
+    "thumbsup",
+    "label",
+)
 GUESSED = 1_000
 
 

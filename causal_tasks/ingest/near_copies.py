@@ -10,16 +10,17 @@ from scipy import sparse
 
 # Of the words in either of two texts, the share that both must have.
 MIN_SHARED = 0.6
-# Texts with fewer distinct words are alike by chance.
-MIN_WORDS = 6
+# Texts with fewer distinct words are alike by chance, unless they have the very same ones.
+MIN_WORDS, MIN_SAME_WORDS = 6, 3
 MAX_CHARACTERS = 600
 MAX_GROUPS = 300
 BANDS, ROWS = 12, 4
 MIN_PARTNERS = 2
+MIN_SHORT_COPIES = 20
 
 
 def near_copies(texts: pd.Series) -> Iterator[np.ndarray]:
-    """The positions of each group's texts, the clearest groups first.
+    """The positions of each group's texts.
 
     MinHash (Broder, 1997) finds the texts that have several near-copies. The words that most of a text's
     near-copies have are then the pattern, and the group is every text that is close to it.
@@ -32,6 +33,9 @@ def near_copies(texts: pd.Series) -> Iterator[np.ndarray]:
         shared = np.bincount(by_word[:, pattern].indices, minlength=len(sizes))
         return np.flatnonzero(free & (shared >= MIN_SHARED * (sizes + len(pattern) - shared)))
 
+    short = np.flatnonzero(~free & (sizes >= MIN_SAME_WORDS))
+    same = pd.Series(short).groupby(words[short].astype(np.uint64) @ hashes).indices
+    yield from (short[members] for members in same.values() if len(members) >= MIN_SHORT_COPIES)
     partners, groups = _partners(words, hashes, np.flatnonzero(free)), 0
     for text in np.argsort(-partners, kind="stable")[: (partners >= MIN_PARTNERS).sum()]:
         if free[text] and (groups := groups + 1) <= MAX_GROUPS:

@@ -9,26 +9,29 @@ MAY_HOLD_OTHERS = (
 )
 _NOTHING = r"(?:review )?(?:comments?|reviews?|text|title|content|feedback|message)"
 _STAND_IN = re.compile(
-    r"^\W*?(?:no (?:negative|positive)"
+    r"\W*?(?:no (?:negative|positive)"
     rf"|(?:there (?:is|are) )?no (?:written )?{_NOTHING}"
     r"(?: (?:available|given|provided|left))?(?: for this review)?"
     r"|\[(?:deleted|removed)\]|rating.only"
     r"|(?:th(?:e|is) )?(?:guest|user|customer|reviewer|buyer) (?:did not|didn.t) (?:write|leave) "
     rf"(?:an? |any )?{_NOTHING}(?:,? and (?:has )?left (?:just|only) a rating)?"
-    r")[^\w\n]*$",
-    re.IGNORECASE | re.MULTILINE,
+    r")\W*",
+    re.IGNORECASE,
 )
 _SELLER = (
     r"(?:the )?(?:(?:business|shop|store) owner|owner|manage(?:r|ment)|developer|seller|company|business|host"
     r"|hotel|property|employer|vendor|store)"
 )
 _WHEN = r"(?:an?|\d+) \w+ ago|(?:on )?(?:\w+ \d\d?,? \d{4}|\d\d? \w+ \d{4}|\d+[./-]\d+[./-]\d+)"
-# A reply opens with a heading. "The response from the owner was rude" is the reviewer's own sentence.
-_REPLY = re.compile(
-    r"(?:^|(?<=[.!?])[ \t]*|[ \t]{2})[\[(*_ -]{0,4}"
+_HEADING = (
     rf"(?i:(?:response|reply) (?:from|by) {_SELLER}|{_SELLER}(?:['’]s)? (?:response|reply)"
-    r"|(?:response|reply) from(?-i:(?: [A-Z][\w.&'’,-]{0,30}){1,8}))"
-    rf"[ ,(]*(?::|(?i:{_WHEN})|\n)",
+    r"|(?:response|reply) from(?-i:(?: [A-Z][\w.&'’,-]{0,30}){1,8}))[ ,(]*"
+)
+_COURTESY = r"(?i:dear|hi|hello|thank|thanks|sorry|we(?:['’]re| are| apologi[sz]e| appreciate| regret))\b"
+# A reply opens with a heading. Within a line, "The hotel's response: no" is the reviewer's own sentence.
+_REPLY = re.compile(
+    rf"^[\[(*_ -]{{0,4}}{_HEADING}(?::|(?i:{_WHEN})|\n)"
+    rf"|(?<=[.!? ])[\[(]?{_HEADING}(?:(?i:{_WHEN})|:\s*{_COURTESY})",
     re.MULTILINE,
 )
 _TRANSLATED = re.compile(
@@ -47,5 +50,5 @@ def own_words(text: str) -> str:
     if translation:  # It is in the language of whoever exported it, which is the one that the study reads.
         translated, *after = _ORIGINAL.split(translation[0], maxsplit=1)
         text = original + translated.strip() if after else translated.strip() or original
-    text = _STAND_IN.sub("", _BADGE.sub("", _LINK.sub("", text.strip())))
-    return "\n".join(filter(str.strip, text.split("\n"))).strip()
+    text = _BADGE.sub("", _LINK.sub("", text.strip())).strip()
+    return "" if _STAND_IN.fullmatch(text) else text

@@ -19,8 +19,9 @@ class Reading:
     """`layouts` has one entry for each kind of header among the files.
 
     `given` is what the study said of the columns. `ends_lines` says whether the files ended with a line
-    break. `not_selected` and `undated` count the rows that the source's settings passed over, and those
-    whose date was only a stand-in.
+    break, and `day_first` how their dates are written. `tail` has hashes of the last few texts.
+    `not_selected` and `undated` count the rows that the source's settings passed over, and those whose date
+    was only a stand-in.
     """
 
     scale: Scale = (1.0, 5.0)
@@ -29,6 +30,8 @@ class Reading:
     layouts: list[Layout] = field(default_factory=list)
     encodings: list[str] = field(default_factory=list)
     ends_lines: bool = False
+    day_first: bool | None = None
+    tail: list[str] = field(default_factory=list)
     not_selected: int = 0
     undated: int = 0
 

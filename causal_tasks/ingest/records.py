@@ -51,6 +51,9 @@ def _objects(text: TextIO, faults: dict[int, str]) -> Iterator[dict[str, Any]]:
         if held[place : place + 1] == ("]" if in_list else "["):
             place, in_list = place + 1, not in_list
             continue
+        if in_list and held.startswith("null", place):
+            place += len("null")
+            continue
         try:
             if place < len(held) and held[place] != "{":
                 raise json.JSONDecodeError("no JSON object starts there", "", 0)

@@ -86,6 +86,8 @@ class _Pairing:
         if "id" in same:
             return False
         if first_release:  # It may have chosen another column for any role, or not have had today's.
+            if {"date", "author"} & {*same} or (self.old["rating"] * 2 % 1 > 0).any():
+                self._take([role for role in same if role != "rating"], _FORMS[0])
             self._take(
                 [role for role in same if role == "date"],
                 _FORMS[1],

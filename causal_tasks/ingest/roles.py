@@ -137,8 +137,16 @@ class _Choice:
             is_same = code and self.says_the_same(title, code)
             if is_same or (not found and self.names_things(title) and not self.follows_rating(title)):
                 found = [title]
-        if not found and self.candidates("author"):
-            found = [name for name in self.free() if names.plain(name) == "name" and self.names_things(name)]
+        if self.candidates("author"):
+            found += [name for name in self.free() if names.plain(name) == "name" and self.names_things(name)]
+        # A guess such as the brand, which is the same throughout, gives way to one that tells things apart.
+        found.sort(
+            key=lambda name: (
+                name != "title"
+                and not names.is_known("entity", name)
+                and self.contents.cells(name).nunique() == 1
+            )
+        )
         self.take("entity", found)
 
     def says_the_same(self, one: str, other: str) -> bool:
@@ -159,12 +167,17 @@ class _Choice:
         if self.roles.get("rating"):
             return
         named = self.candidates("rating")
-        if not any(map(names.speaks_of_rating, self.free())):
-            named = [name for thumb in names.THUMBS for name in self.spare() if names.plain(name) == thumb]
+        # Beside sub-ratings, the rating is more likely under a name that is not recognised than a thumb.
+        scores = (
+            name for name in self.free() if names.speaks_of_rating(name) and not self.has_decimals(name)
+        )
+        if not any(self.contents.ratings(name).nunique() > 1 and not self.repeats(name) for name in scores):
+            named += [name for thumb in names.THUMBS for name in self.spare() if names.plain(name) == thumb]
         found = self.passing(named, objection)
         # With no entity to show an average for what it is, its decimals do, beside a review's whole stars.
         found.sort(
             key=lambda name: (
+                names.plain(name) in names.THUMBS,
                 self.contents.filled(name) < MOST,
                 not self.roles.get("entity") and self.has_decimals(name),
             )
@@ -201,7 +214,7 @@ class _Choice:
             repeated = self.repeats(name) > 1 and self.contents.cells(name).nunique() > 1
             return NOT_WORDS if not self.contents.holds_words(name) else CONSTANT if repeated else None
 
-        boxes = [name for name in self.text or self.spare() if self.contents.holds_words(name)]
+        boxes = [name for name in self.text or self.spare() if not objection(name)]
         sides = {side: [name for name in boxes if names.side_of(name) == side] for side in ("pros", "cons")}
         if all(sides.values()):
             for side, found in sides.items():

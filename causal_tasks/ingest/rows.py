@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
+import xxhash
 
 from causal_tasks.errors import InputError
 from causal_tasks.ingest import reasons
 from causal_tasks.ingest.authors import pseudonym
-from causal_tasks.ingest.dates import dates, is_unknown
+from causal_tasks.ingest.dates import dates, day_comes_first, is_unknown
 from causal_tasks.ingest.limits import MAX_REVIEW_CHARACTERS
 from causal_tasks.ingest.names import find_column
 from causal_tasks.ingest.pins import pinned_layout
@@ -25,6 +26,7 @@ from causal_tasks.text.contacts import mask_contacts
 
 QUARANTINED_CHARACTERS = 200
 MIN_ROWS_FILLED = 20
+TAIL_ROWS = 5
 _SENTENCE_ENDS = (".", "!", "?", "…", "。", "！", "？")
 
 
@@ -59,7 +61,12 @@ def source_rows(
         [_of_table(*each, source, fields, secret, reading, last) for each in tables], ignore_index=True
     )
     rows[["rating", "low", "top"]] = ratings(rows["written_rating"])
-    rows["date"] = dates(rows["written_date"].rename(reading.roles()["date"] or "date"), source.date_format)
+    written, usual = (
+        rows["written_date"].rename(reading.roles()["date"] or "date"),
+        last.day_first if last else None,
+    )
+    rows["date"], shown = dates(written, source.date_format, usual), day_comes_first(written)
+    reading.day_first = usual if shown is None else shown
     rows = _within_dates(rows, source, reading)
     reading.scale = source.scale or _scale(rows, source, last)
     low, top = _ends(rows, reading.scale)
@@ -76,7 +83,8 @@ def source_rows(
     reading.undated = int((unknown & ~bad[unread.index]).sum())
     usable = rows.drop(columns=["line", "reason", "low", "top", "written_rating", "written_date"])
     usable = only(usable, ~bad).assign(source=source.name, unended=lambda own: own["unended"].eq(True))
-    return Rows(usable, _quarantined(only(rows, bad)), reading)
+    reading.tail = [xxhash.xxh32_hexdigest(text.encode()) for text in usable["text"].tail(TAIL_ROWS)]
+    return Rows(usable, _quarantined(only(rows, bad), bool(reading.roles()["author"])), reading)
 
 
 def _of_table(
@@ -218,10 +226,12 @@ def _ends(rows: pd.DataFrame, scale: Scale) -> tuple[pd.Series, pd.Series]:
     return rows["low"].fillna(scale[0]), top.mask(top <= rows["low"].fillna(scale[0]), scale[1])
 
 
-def _quarantined(rows: pd.DataFrame) -> pd.DataFrame:
+def _quarantined(rows: pd.DataFrame, has_authors: bool) -> pd.DataFrame:
     """As written. The author's hash stays, so that erasing an author finds these rows too."""
     rows = rows.drop(columns=["rating", "low", "top", "date", "sides", "reading", "unended"])
     rows = rows.rename(columns=lambda name: name.removeprefix("written_"))
-    # In a row that is out of step, any cell may hold a piece of the text.
+    # In a row that is out of step, a cell may hold the author's name, or a piece of the text.
+    for name in ("date", "rating") if has_authors else ():
+        rows[name] = rows[name].where(rows[name].str.contains(r"\d"))
     loose = rows.columns.difference(["line", "origin", "reason", "id", "author", "text"])
     return rows.assign(**{name: mask_contacts(rows[name].astype("str")) for name in loose})

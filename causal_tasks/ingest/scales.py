@@ -35,8 +35,8 @@ def infer_scale(rows: pd.DataFrame) -> Scale:
         high = float(tops.mode().iloc[0])
         lows = rows["low"][rows["top"] == high].fillna(_lowest(values, high))
         return (float(lows.mode().iloc[0]), high)
-    if set(values.unique()) == {0, 1}:
-        return (0.0, 1.0)
+    if set(values.unique()) in ({0, 1}, {-1, 1}, {-1, 0, 1}):
+        return (float(values.min()), 1.0)
     high = 100.0 if _reaches(values, 10, 100) else 10.0 if _reaches(values, 5, 10) else 5.0
     if high > 5:
         _refuse_change(rows[["origin", "date", "rating"]].dropna(subset="rating"))

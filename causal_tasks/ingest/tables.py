@@ -39,6 +39,8 @@ ENCODINGS = (
     ),
     *("cp874", "cp932", "cp949", "euc-jp", "gb18030", "big5", *(f"cp{page}" for page in range(1250, 1259))),
 )
+# Below this, no encoding makes words of the bytes.
+MIN_CONFIDENCE = 0.01
 OTHER_FORMATS = {".zip", ".html", ".pdf", ".xml", ".docx", ".numbers", ".bz2", ".xz", ".zst", ".tar"}
 WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 SUMMARY_ROWS = 3
@@ -149,10 +151,10 @@ def _head(path: Path, size: int) -> bytes:
 
 def _encoding(path: Path) -> str:
     content = path.read_bytes()
-    return (
-        chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)["encoding"]
-        or "utf-8"
-    )
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    if found["confidence"] < MIN_CONFIDENCE:
+        raise UnicodeError
+    return found["encoding"] or "utf-8"
 
 
 def _ends_line(path: Path) -> bool | None:

@@ -55,7 +55,9 @@ def _join(title: str, *bodies: str) -> str:
     body = "\n".join(filter(None, bodies))
     # Shops make a title by cutting a piece out of the body.
     is_piece = ("..." in title or "…" in title) and _folded(_ELLIPSIS.sub("", title)) in _folded(body)
-    return body if is_piece or body.startswith(title) else f"{title}\n{body}".rstrip()
+    # "No" is not repeated by "Nothing was wrong". A long title may have been cut within a word.
+    repeats = body.startswith(title) and (" " in title or not body[len(title) :][:1].isalpha())
+    return body if is_piece or not title or repeats else f"{title}\n{body}".rstrip()
 
 
 def _folded(text: str) -> str:

@@ -20,7 +20,7 @@ from causal_tasks.stages import snapshots
 from causal_tasks.stages.account import account_of
 from causal_tasks.stages.forget import forget_work
 from causal_tasks.stages.identities import author_key, erasures, record_erasure
-from causal_tasks.stages.parts import part_path, study_key, write_part
+from causal_tasks.stages.parts import damage_in, part_path, study_key, write_part
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 from causal_tasks.study.addresses import storable
@@ -49,34 +49,48 @@ def erase(study: Study, store: Store, ids: Sequence[str] = (), authors: Sequence
         for folder in _FOLDERS
         for key in store.keys(study_key(study, folder))
     ]
+    # Whatever cannot be read may hold the review. The latest reviews have to be mended first.
+    snapshots.part_paths(store, study, manifests[-1])
+    listed = {name for each in manifests for name in _files_of(each)}
+    damaged = {name for name in {*names, *listed} if damage_in(store, study, [name])}
+    names = [name for name in names if name not in damaged]
+    whole = [each for each in manifests if not damaged & {*each["parts"]}]
     rows = pd.concat([_seen(store, study, name) for name in names], ignore_index=True)
     # A site's id that is an address is stored under an alias.
-    ids = [id if rows["review_id"].eq(id).any() else storable(id) for id in ids]
+    forms = [{id, storable(id)} for id in ids]
+    ids = sorted(set[str]().union(*forms))
     hashes = {name: _spellings(name, secret) for name in authors}
-    _require_known(rows, before, ids, hashes, manifests[-1])
+    _require_known(rows, before, forms, hashes, manifests[-1])
 
-    named = rows[rows["review_id"].isin(ids)]
-    unnamed = named[named["id"].isna()].drop_duplicates("review_id")
-    erased = Erasures(list(ids), [each for own in hashes.values() for each in own], traces(unnamed, secret))
-    found = rows.index.isin(named.index) | _other_forms(rows, erased, secret)
-    found |= _earlier_versions(store, study, manifests, rows, unnamed)
+    asked = Erasures(list(ids), [each for own in hashes.values() for each in own])
+    named = rows[rows["review_id"].isin(ids) | rows["author"].isin(asked.authors)]
+    named = named[named["stored"].notna()].drop_duplicates(["review_id", "text"])
+    versions, shared = _same_day(store, study, whole, rows, named)
+    visits = {trace.visit for trace in traces(shared, secret)}
+    own = [replace(each, visit="") if each.visit in visits else each for each in traces(named, secret)]
+    erased = replace(asked, traces=own)
+    found = rows["review_id"].isin([*ids, *versions["review_id"]]) | _other_forms(rows, erased, secret)
     found = rows[found | rows["identity"].isin(rows["identity"][found].dropna())]
-    new = [
-        trace for trace, id in zip(erased.traces, unnamed["review_id"], strict=True) if id not in before.ids
-    ]
+    new = [trace for trace, id in zip(erased.traces, named["review_id"], strict=True) if id not in before.ids]
     record_erasure(store, study, replace(erased, traces=new))
 
     rewritten = {name: _without(store, study, name, found, bool(authors)) for name in names}
     rewritten = {name: new_name for name, new_name in rewritten.items() if new_name != name}
     for manifest in manifests:
-        _repoint(store, study, manifest, rewritten)
-    first = min((_id_of(name) for name in found["part"] if name.startswith("reviews/")), default=None)
+        _repoint(store, study, manifest, rewritten, damaged)
+    first = min(
+        (_id_of(name) for name in {*found["part"], *damaged} if name.startswith("reviews/")), default=None
+    )
     affected, runs = {each["id"]: each["digest"] for each in manifests if first and each["id"] >= first}, 0
     if affected:
         forget_work(study, store, pd.concat([found["text"], found["stored"]]).dropna())
         runs = erase_runs(study.name, affected, store.url(study_key(study, "")), store.local("mlflow"))
-    store.delete([study_key(study, name) for name in rewritten if name not in rewritten.values()])
+    store.delete([study_key(study, name) for name in {*rewritten, *damaged} - {*rewritten.values()}])
     return Erased(_count(found), list(affected), runs)
+
+
+def _files_of(manifest: dict[str, Any]) -> list[str]:
+    return [*manifest["parts"], *filter(None, map(manifest.get, _FOLDERS[1:]))]
 
 
 def _seen(store: Store, study: Study, name: str) -> pd.DataFrame:
@@ -87,6 +101,9 @@ def _seen(store: Store, study: Study, name: str) -> pd.DataFrame:
     else:  # A quarantined row's date and rating are as they were written.
         part = part.assign(review_id=part["id"], date=pd.NaT, rating=float("nan"))
     rows = part.reindex(columns=_SEEN).astype(dict.fromkeys(("text", "reading", "author", "identity"), "str"))
+    for role in ("review_id", "id", "entity"):  # The first release stored a site's addresses as they were.
+        old = rows[role][rows["reading"].isna()].map(storable, na_action="ignore")
+        rows[role] = rows[role].astype("str").mask(rows["reading"].isna(), old)
     rows = with_todays_rules(rows.assign(stored=rows["text"], text=rows["text"].fillna("")))
     return rows.assign(part=name, place=rows.index, date=rows["date"].astype("datetime64[s]"))
 
@@ -101,12 +118,12 @@ def _spellings(name: str, secret: bytes) -> list[str]:
 def _require_known(
     rows: pd.DataFrame,
     before: Erasures,
-    ids: Sequence[str],
+    ids: list[set[str]],
     authors: dict[str, list[str]],
     latest: dict[str, Any],
 ) -> None:
     """A mistyped request must not pass for done."""
-    if unknown := [id for id in ids if id not in before.ids and not rows["review_id"].eq(id).any()]:
+    if unknown := [min(own) for own in ids if not (own & {*before.ids} or rows["review_id"].isin(own).any())]:
         raise InputError(
             f"No review has the id '{unknown[0]}', so nothing was erased. "
             "`whystars reviews STUDY --containing WORDS` finds a review's id."
@@ -120,22 +137,27 @@ def _require_known(
 
 
 def _other_forms(rows: pd.DataFrame, erased: Erasures, secret: bytes) -> pd.Series:
-    """An author's reviews, and a review that was once read with other columns and so had another id."""
-    own = replace(erased, traces=[trace for trace in erased.traces if trace.length >= MIN_OWN_CHARACTERS])
-    return pd.concat([own.among(part, secret) for _, part in rows.groupby("part")]).sort_index()
+    """A review's earlier versions and readings have other ids. A short text's twins are other reviews."""
+    own = [
+        trace if trace.length >= MIN_OWN_CHARACTERS else replace(trace, words="") for trace in erased.traces
+    ]
+    return replace(erased, traces=own).among(rows, secret)
 
 
-def _earlier_versions(
+def _same_day(
     store: Store, study: Study, manifests: list[dict[str, Any]], rows: pd.DataFrame, erased: pd.DataFrame
-) -> pd.Series:
-    """An edit gives a review a new id. Another review of that author and day once stood beside it."""
-    alike = rows.reset_index().merge(erased[_SIGNED].dropna(subset=_SIGNED[1:]).drop_duplicates(), on=_SIGNED)
-    alike = alike[~alike["review_id"].isin(erased["review_id"])]
-    for manifest in manifests if len(alike) else ():
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The other rows with an erased review's entity, author and date: its versions, and then other reviews.
+
+    Another review has an id of its own, or once stood beside the erased one in a snapshot.
+    """
+    others = rows.merge(erased[_SIGNED].dropna(subset=_SIGNED[1:]).drop_duplicates(), on=_SIGNED)
+    others = others[~others["review_id"].isin(erased["review_id"])]
+    apart = others["id"].notna()
+    for manifest in manifests if len(others) else ():
         held = snapshots.stored_reviews(store, study, manifest, ["review_id"])["review_id"]
-        if held.isin(erased["review_id"]).any():
-            alike = alike[~alike["review_id"].isin(held)]
-    return rows.index.to_series().isin(alike["index"])
+        apart |= others["review_id"].isin(held) & held.isin(erased["review_id"]).any()
+    return others[~apart], others[apart]
 
 
 def _without(store: Store, study: Study, name: str, found: pd.DataFrame, by_author: bool) -> str:
@@ -151,7 +173,9 @@ def _without(store: Store, study: Study, name: str, found: pd.DataFrame, by_auth
     return write_part(store, study, folder, _id_of(name), part)
 
 
-def _repoint(store: Store, study: Study, manifest: dict[str, Any], rewritten: dict[str, str]) -> None:
+def _repoint(
+    store: Store, study: Study, manifest: dict[str, Any], rewritten: dict[str, str], damaged: set[str]
+) -> None:
     parts = [rewritten.get(name, name) for name in manifest["parts"]]
     new = (
         manifest
@@ -159,10 +183,10 @@ def _repoint(store: Store, study: Study, manifest: dict[str, Any], rewritten: di
         | {role: rewritten[manifest[role]] for role in _FOLDERS[1:] if manifest.get(role) in rewritten}
     )
     scale = snapshots.snapshot_of(manifest).scale
-    if parts != manifest["parts"]:
+    if parts != manifest["parts"] and not damaged & {*parts}:
         versions = snapshots.stored_reviews(store, study, new, ["version"])["version"]
         new |= {"digest": digest_of(versions, scale), "reviews": len(versions)}
-    if (held := snapshots.load_held(store, study, new)) is not None:
+    if new.get("held") not in damaged and (held := snapshots.load_held(store, study, new)) is not None:
         new |= {
             "held_digest": digest_of(held["version"], scale),
             "bursts": list(map(asdict, summarise(held))),

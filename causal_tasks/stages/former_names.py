@@ -15,6 +15,8 @@ def former_name(store: Store, study: Study) -> str | None:
     if not found or store.keys(f"studies/{study.name}/snapshots"):
         return None
     keys = store.keys(f"studies/{found[1]}/snapshots")
-    first, last = (store.read_json(keys[place])["sources"] if keys else {} for place in (0, -1))
+    if not keys:
+        return None
+    first, last = (store.read_json(keys[place])["sources"] for place in (0, -1))
     is_released = not any("reading" in source for source in first.values())
     return found[1] if is_released and last.keys() & {source.name for source in study.sources} else None

@@ -80,9 +80,7 @@ def _take(store: Store, study: Study, read: Read, past: Lineage, fingerprint: st
         }
         if changed and (past.parent is not past.base or len(batch.held)):
             differing = _differences(store, study, batch, past.parent)
-        manifest = (
-            _write_data(store, study, batch, past.parent, differing) if changed else past.parent
-        ) | facts
+        manifest = (_write_data(store, study, batch, past, differing) if changed else past.parent) | facts
         if not changed or store.create(manifest_key(study, manifest["id"]), document(manifest)):
             store.write(last_read_key(study, manifest["id"]), document(facts | {"states": read.states}))
             return _ingested(manifest, changed)
@@ -113,6 +111,8 @@ def _differs(batch: Batch, read: Read, past: Lineage) -> bool:
         batch.held_digest,
     ):
         return True
+    if any(source.is_stored_otherwise for source in read.sources.values()):
+        return True
     # A crawl does not meet last night's faulty rows again, which is no change unless they failed the gate.
     quiet = read.crawls and batch.quarantined.empty and parent is past.base
     return not quiet and parent["quarantine_digest"] != batch.quarantine_digest
@@ -123,10 +123,10 @@ def _ingested(manifest: Manifest, changed: bool) -> Ingested:
 
 
 def _write_data(
-    store: Store, study: Study, batch: Batch, parent: Manifest, differing: pd.DataFrame | None
+    store: Store, study: Study, batch: Batch, past: Lineage, differing: pd.DataFrame | None
 ) -> Manifest:
-    """Store what is `differing` from `parent`, and say where it is."""
-    id = f"{int(parent.get('id', 0)) + 1:06}"
+    """Store what is `differing` from the parent, and say where it is."""
+    id, parent = past.next_id, past.parent
     parts, stored_rows = [], 0
     limit = MAX_ROWS_PER_REVIEW * len(batch.reviews)
     if differing is not None and parent["fields"] == sorted(study.fields) and parent["stored_rows"] < limit:

@@ -58,6 +58,7 @@ class Lineage:
     revived: list[Manifest]
     damage: Damaged | None
     is_whole: bool
+    next_id: str
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,16 @@ def lineage(store: Store, study: Study) -> Lineage:
     parent: Manifest = {}
     base: Manifest = {}
     failed: list[str] = []
-    for id in reversed(snapshot_ids(store, study)):
+    # A deleted snapshot's number is never used again, since its verdict would pass for the new one's. Its
+    # records are listed first, so that none is of a snapshot that is too new to be seen below.
+    used = [
+        key.rpartition("/")[2][:6]
+        for folder in ("reads", "gates")
+        for key in store.keys(study_key(study, folder))
+    ]
+    ids = snapshot_ids(store, study)
+    next_id = f"{max(map(int, filter(str.isdecimal, [*used, *ids])), default=0) + 1:06}"
+    for id in reversed(ids):
         manifest = with_last_read(store, study, id)
         parent, snapshot = parent or manifest, snapshot_of(manifest)
         if failed and gate_status(study, store, snapshot) is None:
@@ -104,7 +114,9 @@ def lineage(store: Store, study: Study) -> Lineage:
     revived = [each for each in earlier if gate_status(study, store, snapshot_of(each)) == "accepted"]
     skipped = [each["id"] for each in earlier if each not in revived] + failed
     is_whole = not parent or not damage_in(store, study, [*_reviews_files(parent), parent["quarantine"]])
-    return Lineage(parent, base, skipped, revived, damage_in(store, study, _reviews_files(base)), is_whole)
+    return Lineage(
+        parent, base, skipped, revived, damage_in(store, study, _reviews_files(base)), is_whole, next_id
+    )
 
 
 def _reviews_files(manifest: Manifest) -> list[str]:

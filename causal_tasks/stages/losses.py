@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+import xxhash
 
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.merge import Batch
@@ -53,7 +54,15 @@ def _cause(source: SourceRead, had: pd.DataFrame, lost: pd.DataFrame) -> str | N
         return f"the file {vanished[0]} is gone"
     if pd.isna(oldest) and len(lost) > MAX_UNDATED_LOSS * len(had):
         return "reviews are gone, and no date says which"
-    if min(len(lost), len(had) - len(now)) > max(MIN_SHRINKAGE, MAX_SHRINKAGE * len(had)):
+    tail = source.last.get("reading", {}).get("tail", [])
+    # If the newest reviews are the ones that are gone, the gate will say so.
+    lacks_end = (
+        len(tail) > 1 and not lost["date"].max() > now["date"].max() and len(now) <= len(had) - len(tail)
+    )
+    lacks_end = lacks_end and not {*tail} & {
+        xxhash.xxh32_hexdigest(text.encode()) for text in now["text"].tolist()
+    }
+    if lacks_end or min(len(lost), len(had) - len(now)) > max(MIN_SHRINKAGE, MAX_SHRINKAGE * len(had)):
         return "it has shrunk, as if it were cut short or an older copy; if so, export it again"
     return None
 

@@ -40,6 +40,15 @@ class SourceRead:
     rows: Rows
     last: dict[str, Any]
 
+    @property
+    def is_stored_otherwise(self) -> bool:
+        """Whether its reviews have another key or other authors, neither of which shows in a digest."""
+        last = _last_reading(self.last)
+        same_authors = (
+            not (last and last.layouts) or last.roles()["author"] == self.rows.reading.roles()["author"]
+        )
+        return "former" in self.last or not same_authors
+
     def record(self) -> dict[str, Any]:
         reading = READING.dump_python(self.rows.reading, mode="json")
         own = {"key": self.key, "mode": self.mode, "files": self.files, "crawled": self.crawled}
@@ -92,7 +101,9 @@ def read_sources(
             mode, names = source.mode, files.names[source.file]
             tables = ((file, scan_table(file, own.encoding, own.sheet)) for file in names)
         else:
-            mode, table = _crawl(source, key, last.get("states", {}), secret, fields, read)
+            states = last.get("states", {})
+            states = states | {key: states.get(known[name].get("former", key))}
+            mode, table = _crawl(source, key, states, secret, fields, read)
             tables, columns = [(name, table)], CRAWLED
         own = own.model_copy(update={"file": name, "name": key, "mode": mode, "columns": columns})
         rows = source_rows(tables, own, fields, secret, _last_reading(known[name]))
@@ -100,11 +111,11 @@ def read_sources(
         usable = usable.assign(rating=rescale(usable["rating"], *rows.reading.scale, scale))
         unwanted, faulty = (
             erased.among(usable, secret),
-            erased.among(rows.quarantined.fillna({"text": ""}), secret),
+            erased.among(rows.quarantined.fillna({"text": ""}).assign(date=None, rating=None), secret),
         )
         read.erased += int(unwanted.sum() + faulty.sum())
         rows = replace(rows, usable=only(usable, ~unwanted), quarantined=rows.quarantined[~faulty])
-        stored_as = [key, _former_name(name, source)] if crawled else [key]
+        stored_as = [key, known[name].get("former", key)]
         names = [PurePath(file).name for file in names]
         read.sources[name] = SourceRead(key, stored_as, mode, names, crawled, rows, known[name])
     return read
@@ -145,18 +156,23 @@ def _recognised(
     """What the last snapshot knew of each source. A file that takes another's place continues it."""
     before = dict(before)
     for name, source in names.items():
-        if (former := _former_name(name, source)) in before and name not in before:
-            before[name] = before.pop(former) | {"key": name}
+        if isinstance(source, WebSource) and name not in before:
+            # A site that is given a name continues its reviews, under a key that can hold no token.
+            formers = (each + name.removeprefix(source.name) for each in source.default_names)
+            if former := next((each for each in formers if each in before and each not in names), None):
+                before[name] = before[former] | {"key": name, "former": before.pop(former)["key"]}
     new, gone = [name for name in names if name not in before], [name for name in before if name not in names]
+    for name, source in ((name, names[name]) for name in new):
+        lost = [each for each in gone if "/~" in each and each.partition("/")[0] == name.partition("/")[0]]
+        if lost and isinstance(source, WebSource) and name in source.default_names:
+            raise InputError(
+                f"The address of the source {lost[0]} seems to have changed, which would drop its reviews. "
+                f"To keep them, give the source `name: {lost[0]}`. To drop them, give it any other name."
+            )
     if len(new) == len(gone) == 1 and isinstance(names[new[0]], Source) and before[gone[0]]["files"]:
         return before | {new[0]: before[gone[0]]}
     keys = [each["key"] for each in before.values()]
     return before | {name: {"key": _unused(name, keys)} for name in new}
-
-
-def _former_name(name: str, source: Source | WebSource) -> str:
-    """The first release named a site by its address, which may hold a token, and so is never stored."""
-    return source.former_name + name.removeprefix(source.name) if isinstance(source, WebSource) else name
 
 
 def _unused(name: str, taken: list[str]) -> str:

@@ -111,6 +111,11 @@ class WebSource(Section):
         return self._first_address if self.name == alias(f"//{self._first_address}") else self.name
 
     @property
+    def default_names(self) -> tuple[str, str]:
+        """Its name if it had none: today's, and that of 0.1.0, which may hold a token."""
+        return alias(f"//{self._first_address}"), self._first_address
+
+    @property
     def former_settings(self) -> str:
         """The JSON under whose hash 0.1.0 stored this source's crawl state. It too may hold a token."""
         return self.model_copy(update={"name": self.former_name}).model_dump_json(exclude={"mode"})

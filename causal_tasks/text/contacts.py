@@ -20,10 +20,11 @@ _LOCAL = r"[\w%+-](?:[\w.%+-]|'(?=\w)){0,63}+"
 _LABEL = r"[^\W_][\w-]{0,62}+"
 # In one case, since the next sentence often follows with no space: "ann@example.com.The room".
 _TOP = r"(?:[a-z]{2,24}|[A-Z]{2,24}|Com|Net|Org|Edu|рф)"
+_CAPITALISED_HOST = rf"{_LABEL}\.[A-Z][a-z]{{1,23}}"
 _OPEN, _CLOSE = r" ?[(\[{<] ?", r" ?[)\]}>] ?"
 _DOT = rf"(?:{_OPEN}(?:dot|punto|punkt|point|\.){_CLOSE}| (?:dot|punto|punkt|point|\.) |\.)"
 _AT = rf"(?:{_OPEN}(?:at|@){_CLOSE}| ?[@＠] ?| (?:at|arroba|arobase) )"
-_EMAIL = rf"{_LOCAL}[@＠](?:(?:{_LABEL}\.){{1,5}}{_TOP}|(?i:{_MAILBOXES})\b)"
+_EMAIL = rf"{_LOCAL}[@＠](?:(?:{_LABEL}\.){{1,5}}{_TOP}|(?i:{_MAILBOXES})\b|{_CAPITALISED_HOST})"
 _SPELT_EMAIL = (
     rf"(?i)\b(?P<local>{_LOCAL}(?: (?:dot|underscore) {_LOCAL}){{0,3}})(?P<at>{_AT})"
     rf"(?P<host>(?:{_LABEL}{_DOT}){{1,4}}(?:com|net|org|edu|gov|info|biz|co|io|uk|de|fr|es|nl|ca|au|ru|cn|jp|br|ch"
@@ -65,6 +66,8 @@ _PHONE_CUE = re.compile(
     r"|ll[aá]m\w{1,5}|(?:my|his|her|their) number|тел(?:ефон)?)\b|电话|電話|手机|전화)"
     r"[^\d\n!?\[\]]{0,24}$"
 )
+# Straight after one of these, a number that could be a range or an amount is a phone's.
+_DIALLED = re.compile(r"(?i)\b(?:call|ring|dial|tel|phone)(?: (?:me|us) (?:on|at))?[.:]? $")
 _OTHER_CUE = re.compile(
     r"(?i)(?:\b(?:rooms?|suites?|courses?|class(?:es)?|sections?|flights?|order|booking|reservation|ticket|ref"
     r"|reference|confirmation|itinerary|invoice|tracking|isbn|upc|barcode|lot|batch|code|model|serial"
@@ -118,6 +121,8 @@ def _phone(found: re.Match[str]) -> str:
     run, before = found[0], _before(found)
     if _OTHER_CUE.search(before) or _UNIT.match(found.string, found.end()):
         return _plain_phones(run)
+    if _DIALLED.search(before) and re.fullmatch(r"\d{3}-\d{4}|\d{3} \d{3} \d{3}", run):
+        return "[phone]"
     if _is_phone(run, cued=bool(_PHONE_CUE.search(before))):
         return "([phone]" if run[0] == "(" and ")" not in run else "[phone]"
     return _plain_phones(run)
@@ -127,7 +132,7 @@ def _plain_phones(run: str) -> str:
     """Within a longer run, the numbers whose shape leaves no doubt."""
     return re.sub(
         r"(?:\([2-9]\d\d\) ?|[2-9]\d\d[-.])\d{3}[-.]\d{4}"
-        r"|\+[1-9](?:[ ().-]{0,2}\d){9,12}(?!\d)"
+        r"|^[2-9]\d\d \d{3} \d{4}$|\+[1-9](?:[ ().-]{0,2}\d){9,12}(?!\d)"
         r"|(?<![\d./-])0[1-9]\d{1,3} \d{3,4} ?\d{3,4}(?!\d)",
         "[phone]",
         run,

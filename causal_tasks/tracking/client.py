@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import secrets
 import sqlite3
 import warnings
@@ -108,6 +109,8 @@ def _in_turn(folder: Path, doing: str, remedy: str, *failures: type[Exception]) 
     except failures as error:
         # The library's own message can quote a password in the address.
         cause = getattr(error, "error_code", None) or getattr(error, "strerror", None) or type(error).__name__
+        if re.search("malformed|not a database", str(error)):
+            remedy = f"The database is damaged. Restore it, or delete all of {folder}, which loses its runs."
         raise TrackingUnavailable(f"MLflow could not {doing} ({cause}). {remedy}") from None
 
 

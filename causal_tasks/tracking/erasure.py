@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,6 +37,8 @@ def erase_runs(study: str, snapshots: Mapping[str, str], home: str, folder: Path
     if (folder / DATABASE).exists():
         with connected(folder, "erase runs from", own=True, remedy=remedy) as client:
             count += _erase(client, runs_of(client, study, snapshots, hidden=True))
+    elif not os.environ.get("MLFLOW_TRACKING_URI"):  # Files that no database lists any more are nobody's.
+        shutil.rmtree(folder / "artifacts", ignore_errors=True)
     if os.environ.get("MLFLOW_TRACKING_URI"):
         with connected(folder, "erase runs from", remedy=remedy) as client:
             count += _erase(client, list(filter(ours, runs_of(client, study, snapshots, hidden=True))))

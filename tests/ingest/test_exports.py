@@ -62,6 +62,14 @@ def read(tmp_path):
             "rating": STARS,
             "text": TEXTS,
         },
+        {"overall-ratings": STARS, "text": TEXTS},
+        {
+            "asin": PLACES,
+            "rating": STARS,
+            "text": TEXTS,
+            "top_positive": TEXTS[:2] * 3,
+            "top_negative": TEXTS[2:4] * 3,
+        },
         {"rating": [f"Score{n}" for n in STARS], "text": TEXTS},
         {"rating": [f"{n},0 von 5 Sternen\nA title" for n in STARS], "text": TEXTS},
         {"rating": [f"icon star_{n}0" for n in STARS], "text": TEXTS},
@@ -113,6 +121,7 @@ def test_values_wrapped_in_a_feed_are_found(read):
         ("rating", [20 * n for n in STARS], [20, 100], None),
         ("rating", [1, 2, 3, 5, 6, 7] * 20, [1, 7], None),
         ("label", [0, 1, 2, 3, 4, 4] * 20, [0, 4], None),
+        ("review_score", [1, -1] * 3, [-1, 1], None),
         ("voted_up", [True, False] * 3, [0, 1], [1, 0] * 3),
         ("rating", ["Recommended", "Not Recommended"] * 3, [0, 1], [1, 0] * 3),
         ("rating", [f"{n - 1} (0 to 4)" for n in STARS], [0, 4], [n - 1 for n in STARS]),
@@ -121,6 +130,20 @@ def test_values_wrapped_in_a_feed_are_found(read):
 def test_the_scale_is_the_one_that_the_ratings_are_on(read, name, written, scale, ratings):
     done, reviews, _ = read(pd.DataFrame({name: written, "text": TEXTS * (len(written) // 6)}))
     assert (done.scale, sorted(reviews["rating"])) == (scale, sorted(ratings or written))
+
+
+def test_a_thumb_is_the_rating_beside_a_score_of_another_kind(read):
+    frame = pd.DataFrame(
+        {"review": TEXTS, "voted_up": [True, False] * 3, "weighted_vote_score": [0.52, 0.0, 0.47] * 2}
+    )
+    assert read(frame)[0].columns["rating"] == "voted_up"
+
+
+def test_a_file_that_fits_no_encoding_is_refused(tmp_path, read):
+    row = "5,Комната была чистой и завтрак очень вкусным\n"
+    (tmp_path / "mixed.csv").write_bytes(f"rating,text\n{row * 30}".encode() + b"4,it\x92s fine\n")
+    with pytest.raises(InputError, match="not in one encoding"):
+        read("", {"file": "mixed.csv"})
 
 
 def test_a_stray_cell_with_a_number_in_it_is_no_rating(read):
@@ -178,6 +201,14 @@ def test_each_line_keeps_the_box_that_it_was_written_in(read):
         (None, "Cold. Management response: We are sorry.", "Cold."),
         (None, "Cold.\nReply from Mill Inn Ltd\nWe are sorry.", "Cold."),
         (None, "Cold. Response from the owner was rude.", "Cold. Response from the owner was rude."),
+        (None, "I asked. Hotel's response: no. Never again.", "I asked. Hotel's response: no. Never again."),
+        (None, "Hard tests.\nNo feedback given.", "Hard tests.\nNo feedback given."),
+        ("Bad", "Badminton was fun", "Bad\nBadminton was fun"),
+        (
+            None,
+            "Good place\nWe paid for rooms 1, 2, 3, and it was fine",
+            "Good place\nWe paid for rooms 1, 2, 3, and it was fine",
+        ),
         (None, "✅ Trip Verified | On time.", "On time."),
         (None, "On time.READ MORE", "On time."),
         (None, "I want to read more", "I want to read more"),

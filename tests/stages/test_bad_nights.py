@@ -283,3 +283,71 @@ def test_what_a_site_deletes_leaves_after_a_complete_crawl_that_replaces(
         monkeypatch.setattr(scrape, "crawl", lambda *_, crawled=crawled: crawled)
         done = ingest(study, open_store(tmp_path))
     assert done.snapshot.reviews == left
+
+
+def test_ids_that_restart_are_refused_however_long_the_history(night, honest):
+    night(honest[:400].assign(id=range(400)), "append")
+    with pytest.raises(InputError, match="does not identify"):
+        night(honest[400:415].assign(id=range(15)), "append")
+
+
+def test_a_file_that_is_cut_between_two_rows_is_stopped(night, honest):
+    whole = honest[:600].sort_values("entity")
+    night(whole)
+    with pytest.raises(InputError, match="cut short"):
+        night(whole[:580])
+
+
+@pytest.mark.parametrize(("day", "window"), [("2091-01-01", slice(90, 120)), (None, slice(0, 99))])
+def test_neither_a_mistyped_year_nor_one_deletion_blocks_an_edit(night, honest, day, window):
+    frame = honest.assign(id=range(1500))
+    frame.loc[3, "date"] = pd.Timestamp(day or frame.loc[3, "date"])
+    night(frame[:100], "append")
+    frame.loc[95, "text"] = "Edited"
+    assert "Edited" in night(frame[window], "append").reviews["text"].tolist()
+
+
+def test_the_order_of_day_and_month_is_remembered(night, honest):
+    night(honest[:2].assign(date=["25/03/2021", "12/31/1969"]), "append")
+    assert night(honest[2:3].assign(date="03/04/2021"), "append").reviews["date"].max() == pd.Timestamp(
+        2021, 4, 3
+    )
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda spam: spam.assign(text="Total scam, stay away!"),
+        lambda spam: spam.assign(rating=[1] * 35 + [5] * 5),
+        lambda spam: spam.assign(date=None),
+    ],
+    ids=["short", "a few the other way", "undated"],
+)
+def test_other_kinds_of_burst_are_held_too(night, honest, changed):
+    spam = changed(near_copies(honest[795:800], 40))
+    frame = honest[:800] if spam["date"].count() else honest[:800].assign(date=None)
+    assert night(pd.concat([frame, spam])).snapshot.reviews == 800
+
+
+def test_a_site_keeps_its_reviews_when_it_is_named_or_its_token_changes(honest, tmp_path, monkeypatch):
+    def night(rows, **source):
+        frame = rows.astype("str").assign(id=None, title=None)
+        monkeypatch.setattr(
+            scrape, "crawl", lambda *_: scrape.Crawl(frame, {}, {"complete": True, "sentence": ""})
+        )
+        return ingest(
+            build_study({"name": "inn", "sources": [source]}), open_store(tmp_path)
+        ).snapshot.reviews
+
+    night(honest[:40], pages="http://127.0.0.1:9/old")
+    with pytest.raises(InputError, match=r"`name: 127\.0\.0\.1:9/~"):
+        night(honest[30:40], pages="http://127.0.0.1:9/new")
+    assert night(honest[30:40], pages="http://127.0.0.1:9/old", name="site") == 40
+    assert night(honest[35:45], pages="http://127.0.0.1:9/new", name="site") == 45
+
+
+def test_a_deleted_snapshots_verdict_passes_to_no_other(night, honest, tmp_path):
+    night(honest[:400], gate=True)
+    night(honest[:450], gate=True)
+    (tmp_path / "home/studies/inn/snapshots/000002.json").unlink()
+    assert night(honest[:460]).snapshot.id == "000003"

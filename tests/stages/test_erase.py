@@ -128,3 +128,52 @@ def test_erasing_in_the_releases_home_reaches_reports_and_mlflow(released_projec
     assert not files_that_hold("parent@example") + files_that_hold("[email]")
     assert not list(Path(".whystars").rglob("report.html"))
     assert whystars("run", "study.yaml", "--json").json["reviews"]["total"] == 498
+
+
+@pytest.mark.parametrize(
+    ("without", "changed"),
+    [
+        ([], lambda frame: frame.assign(id=frame["id"] + 100)),
+        ([], lambda frame: pd.concat([frame, frame[3:4].assign(id=77, date=pd.Timestamp(2023, 1, 1))])),
+        (["id"], lambda frame: frame.replace(SECRET, f"{SECRET}. Thanks.")),
+    ],
+    ids=["renumbered", "posted twice", "edited"],
+)
+def test_an_erased_review_stays_out_in_another_form(whystars, without, changed):
+    frame = reviews().drop(columns=without)
+    frame.assign(rating=frame["rating"].mask(frame["text"] == SECRET)).to_csv("r.csv", index=False)
+    whystars("ingest", "r.csv")
+    frame.to_csv("r.csv", index=False)
+    whystars("ingest", "r.csv")
+    (found,) = whystars("reviews", "r.csv", "--containing", "zebrafish", "--json").json["reviews"]
+    whystars("erase", "r.csv", "--review", found["review_id"])
+    changed(frame).to_csv("r.csv", index=False)
+    assert whystars("ingest", "r.csv", "--mode", "replace", "--json").json["accepted"] == 39
+    assert not files_that_hold("zebrafish")
+
+
+def test_an_author_is_erased_from_nights_on_which_their_column_was_not_read(whystars):
+    reviews().drop(columns="id").rename(columns={"author": "by"}).to_csv("r.csv", index=False)
+    whystars("ingest", "r.csv")
+    Path("r.yaml").write_text("sources: [{file: r.csv}]\ncolumns: {author: by}")
+    whystars("ingest", "r.yaml")
+    assert whystars("erase", "r.yaml", "--author", "Writer 3").code == 0
+    assert not files_that_hold("zebrafish")
+
+
+def test_a_damaged_older_part_goes_too_and_its_snapshot_counts(whystars):
+    reviews(30).to_csv("r.csv", index=False)
+    whystars("ingest", "r.csv")
+    (part,) = Path(".whystars/studies/r/reviews").iterdir()
+    part.write_bytes(part.read_bytes()[:-20])
+    whystars("ingest", "r.csv")
+    assert whystars("erase", "r.csv", "--review", "3", "--json").json["snapshots"] == ["000001", "000002"]
+    assert not part.exists()
+
+
+def test_a_quote_from_the_report_finds_its_review(whystars):
+    reviews().replace(SECRET, "Our waiter  Ann was\nrude (very)").to_csv("r.csv", index=False)
+    whystars("ingest", "r.csv")
+    assert (
+        whystars("reviews", "r.csv", "--containing", "waiter [name] was rude (", "--json").json["found"] == 1
+    )

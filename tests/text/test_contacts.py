@@ -54,6 +54,9 @@ def test_a_contact_is_replaced_and_its_sentence_is_kept(detail, placeholder):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("Write to ann@Hotel.De", "Write to [email]"),
+        ("call 555-1230", "call [phone]"),
+        ("To order: 415 555 1234", "To order: [phone]"),
         ("Call me on 555-0134.", "Call me on [phone]."),
         ("My number is 9123 4567", "My number is [phone]"),
         ("Ask (415-555-0134) first", "Ask ([phone]) first"),
