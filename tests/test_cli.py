@@ -28,7 +28,7 @@ def figures(effects):
 def test_run_the_stage_commands_and_python_give_the_same_numbers(whystars, reviews):
     whole = whystars("run", "reviews.csv", *WORDS, "--json").json
     assert Path(whole["report"]).with_name("effects.csv").is_file()
-    assert "'schools' pack" in whole["notes"][0]
+    assert "'schools' pack" in " ".join(whole["notes"])
     assert [effect["status"] for effect in whole["effects"]] == ["ok"] * 5
 
     staged = {

@@ -13,7 +13,8 @@ SAMPLE_REVIEWS = 20_000
 MIN_REPEATS = 5
 MIN_SHARE = 0.002
 MIN_WORDS = 4
-# People repeat opinions too, so a sentence must be about the review itself, or stand in nearly every one.
+# People repeat opinions too, so a sentence must be about the review itself, or stand beside nearly
+# all of many different texts.
 NEARLY_ALL, MIN_REVIEWS = 0.8, 30
 MAX_SENTENCES, MAX_CHARACTERS = 20, 300
 _EDGE = 2
@@ -33,13 +34,17 @@ def find_boilerplate(texts: pd.Series) -> list[str]:
     for text in written:
         if len(sentences := _BETWEEN.split(text)) > 1:
             counts.update({*sentences[:_EDGE], *sentences[-_EDGE:]})
+    varied = 2 * len(set(written)) > len(written)
     common = [
         sentence
         for sentence, count in counts.items()
         if count >= max(MIN_REPEATS, MIN_SHARE * len(written))
         and len(sentence.split()) >= MIN_WORDS
         and len(sentence) <= MAX_CHARACTERS
-        and (_ABOUT_THE_REVIEW.search(sentence) or count >= max(MIN_REVIEWS, NEARLY_ALL * len(written)))
+        and (
+            _ABOUT_THE_REVIEW.search(sentence)
+            or (varied and count >= max(MIN_REVIEWS, NEARLY_ALL * len(written)))
+        )
     ]
     return sorted(common, key=lambda sentence: (-len(sentence), sentence))[:MAX_SENTENCES]
 

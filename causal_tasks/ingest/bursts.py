@@ -5,17 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from causal_tasks.ingest.boilerplate import find_boilerplate, without_boilerplate
 from causal_tasks.ingest.near_copies import near_copies
-from causal_tasks.ingest.scales import Scale
+from causal_tasks.ingest.scales import Scale, rescale
 
 MIN_COPIES = 10
 # Stock phrases repeat at a steady rate. A burst is MIN_COPIES beyond this many times that rate.
 USUAL_TIMES = 3
 WINDOW = np.timedelta64(30, "D")
 MIN_OTHERS = 30
-ONE_WAY_SHARE, ONE_WAY_SPAN = 0.8, 0.25
+# A campaign gives one rating to at least this share of its reviews, which chance would seldom do.
+MIN_ALIKE, IMPROBABLE = 0.4, 1e-3
 # More groups than this are how the export is made, as when a review is listed under each size of a product.
 MAX_BURSTS = 20
 MIN_SHARE, MAX_COPIED_SHARE = 0.02, 0.4
@@ -44,6 +46,7 @@ def find_bursts(reviews: pd.DataFrame, new: np.ndarray, scale: Scale, released: 
     texts = without_boilerplate(sample["text"], find_boilerplate(sample["text"].tail(LATEST_OLD)))
     groups = [members for members in near_copies(texts) if len(members) >= MIN_COPIES]
     held = pd.Series(None, sample.index, "str")
+    stars = rescale(sample["rating"], *scale, (0, 4)).round().clip(0, 4).to_numpy(int)
     searches = [[_surplus(members, arrived) for members in groups]]
     if sample["date"].max() - sample["date"].min() > 2 * WINDOW:
         searches.append([_surplus(members, _densest(days, days[members])) for members in groups])
@@ -53,10 +56,11 @@ def find_bursts(reviews: pd.DataFrame, new: np.ndarray, scale: Scale, released: 
         )
     for found in ([burst for burst in search if len(burst)] for search in searches):
         for burst in found if len(found) <= MAX_BURSTS else ():
-            own = sample.iloc[burst]
-            one_way = (own["rating"] - own["rating"].median()).abs() <= ONE_WAY_SPAN * (scale[1] - scale[0])
-            if one_way.mean() >= ONE_WAY_SHARE:
-                held.iloc[burst] = own["review_id"].iloc[0]
+            alike = np.bincount(stars[burst], minlength=5)
+            usual = (np.bincount(stars, minlength=5) - alike + 1) / (len(stars) - len(burst) + 5)
+            by_chance = bdtrc(alike.max() - 1, len(burst), usual[alike.argmax()])
+            if alike.max() >= MIN_ALIKE * len(burst) and by_chance < IMPROBABLE:
+                held.iloc[burst] = sample["review_id"].iloc[burst[0]]
     for members in groups:
         own = held.iloc[members].dropna()
         is_released = sample["review_id"].iloc[members].isin(released).any()
