@@ -17,12 +17,12 @@ import pandas as pd
 
 from benchmarks import peers
 from benchmarks.common import parser, read, timed
+from causal_tasks.audit.documents import Documents, oracle
 from causal_tasks.effects.estimators import Predictions, aipw, naive
-from causal_tasks.effects.results import Estimate
+from causal_tasks.fitting.cohorts import fit_study
 from causal_tasks.models.data import Sample
+from causal_tasks.results.effect import Estimate
 from causal_tasks.simulate import planted
-from causal_tasks.stages.audit.ground import Ground, oracle
-from causal_tasks.stages.fitting import fit_study
 from causal_tasks.store import open_store
 from causal_tasks.study import Study
 
@@ -64,7 +64,7 @@ def teachers(folder: Path) -> pd.DataFrame:
 
 
 def drawn_sample(
-    case: Case, number: int, seed: int, ground: Ground, ratings: np.ndarray
+    case: Case, number: int, seed: int, ground: Documents, ratings: np.ndarray
 ) -> tuple[planted.Draw, Sample]:
     random = np.random.default_rng([seed, CASES.index(case), number])
     chosen = random.choice(ground.documents, case.units, replace=False)
@@ -127,9 +127,9 @@ def main() -> None:
     table = teachers(given.data)
 
     @cache
-    def ground(paraphrased: bool) -> Ground:
+    def ground(paraphrased: bool) -> Documents:
         complaints = planted.PARAPHRASES if paraphrased else planted.COMPLAINTS
-        return Ground.of(table["text"].tolist(), complaints, DEFAULTS, open_store(given.home))
+        return Documents.of(table["text"].tolist(), complaints, DEFAULTS, open_store(given.home))
 
     # In rounds, so that a run cut short has some of every case.
     todo = [(case, number) for number, case in product(range(200), CASES) if number < case.draws]

@@ -4,10 +4,10 @@ import re
 
 from benchmarks.accuracy import CASES, DEFAULTS, drawn_sample, teachers
 from benchmarks.common import parser
-from causal_tasks.explain.frozen import explain_frozen
-from causal_tasks.models.frozen import fit_frozen
+from causal_tasks.audit.documents import Documents
+from causal_tasks.models.frozen.explain import explain_frozen
+from causal_tasks.models.frozen.network import fit_frozen
 from causal_tasks.simulate.planted import COMPLAINTS
-from causal_tasks.stages.audit.ground import Ground
 from causal_tasks.store import open_store
 from causal_tasks.text.encoder import Encoder
 from causal_tasks.text.pretrained import locate
@@ -18,7 +18,7 @@ def main() -> None:
     arguments.add_argument("--draws", type=int, default=3)
     given = arguments.parse_args()
     table = teachers(given.data)
-    ground = Ground.of(table["text"].tolist(), COMPLAINTS, DEFAULTS, open_store(given.home))
+    ground = Documents.of(table["text"].tolist(), COMPLAINTS, DEFAULTS, open_store(given.home))
     reader = Encoder(locate(DEFAULTS.encoder)[0]).reader
     planted = set(re.findall(r"\w+", " ".join(COMPLAINTS).lower()))
     for number in range(given.draws):

@@ -9,9 +9,10 @@ import argparse
 import tempfile
 
 from causal_tasks import discover
+from causal_tasks.labels.keywords import find_keywords
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.study import Aspect, load_pack
-from causal_tasks.text.mentions import find_keywords, stem_texts
+from causal_tasks.text.stems import stem_texts
 
 TRAITS = [
     Aspect(name="teachers", keywords=("teacher", "aide")),

@@ -12,10 +12,10 @@ from sentence_transformers import SentenceTransformer
 
 from benchmarks.common import parser, read, timed
 from causal_tasks.cohorts.from_reviews import draft_cohort
-from causal_tasks.stages.fitting import effect_of
+from causal_tasks.fitting.cohorts import effect_of
+from causal_tasks.labels.pretrained import label_with_models
+from causal_tasks.runners.local import open_job
 from causal_tasks.stages.job import Job
-from causal_tasks.stages.labelling import label_with_models
-from causal_tasks.stages.run import open_job
 from causal_tasks.stages.split import load_corpus, load_split_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study

@@ -24,10 +24,11 @@ from typing import Any
 import pandas as pd
 from safetensors.numpy import load_file
 
+from causal_tasks.home.manifests import list_snapshots
+from causal_tasks.runners.local import run
 from causal_tasks.simulate.schools import simulate_schools
+from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.stages.publish import published
-from causal_tasks.stages.run import run
-from causal_tasks.stages.snapshots import list_snapshots, load_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import Study, load_study
 

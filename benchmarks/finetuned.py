@@ -13,13 +13,13 @@ from causal_tasks.cohorts.cohort import finish
 from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
 from causal_tasks.effects.estimators import Predictions, aipw, naive
-from causal_tasks.effects.results import Term
+from causal_tasks.fitting.cohorts import fit_study
+from causal_tasks.home.manifests import Snapshot
+from causal_tasks.labels.pretrained import read_texts
 from causal_tasks.models.data import Sample
+from causal_tasks.results.effect import Term
 from causal_tasks.simulate.planted import COMPLAINTS, Draw, draw
-from causal_tasks.stages.fitting import fit_study
 from causal_tasks.stages.job import Job
-from causal_tasks.stages.pretrained import read_texts
-from causal_tasks.stages.snapshots import Snapshot
 from causal_tasks.stages.tune import explain_tuned
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study

@@ -20,7 +20,7 @@ from sentence_transformers import SentenceTransformer
 from benchmarks import tuning
 from benchmarks.common import parser, timed
 from causal_tasks import estimate_effect
-from causal_tasks.models.tuning import MAX_GRADIENT_NORM, WARM_UP
+from causal_tasks.models.finetuned.training import MAX_GRADIENT_NORM, WARM_UP
 from causal_tasks.study import Study
 from causal_tasks.text.corpus import build_corpus
 from causal_tasks.text.encoder import Encoder

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import parser, read
-from causal_tasks.stages.labelling import label_with_models
-from causal_tasks.stages.pretrained import vectors_for
+from causal_tasks.labels.pretrained import label_with_models, vectors_for
 from causal_tasks.store import Store, open_store
 from causal_tasks.study import Study, build_study
 from causal_tasks.text.corpus import build_corpus

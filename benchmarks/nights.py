@@ -14,8 +14,8 @@ import pandas as pd
 
 from causal_tasks.errors import GateFailed, InputError
 from causal_tasks.simulate.schools import simulate_schools
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.validate import validate
+from causal_tasks.snapshots.gate import validate
+from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 from benchmarks.common import parser, read, timed
 from causal_tasks import estimate_effect
-from causal_tasks.effects.results import Effect
+from causal_tasks.results.effect import Effect
+from causal_tasks.runners.local import open_job
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.stages.estimate import headline
 from causal_tasks.stages.opinions import opinions, with_opinions
-from causal_tasks.stages.run import open_job
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, Ridge, RidgeCV
 from sklearn.model_selection import GridSearchCV
 
-from causal_tasks.effects.results import Estimate
+from causal_tasks.results.effect import Estimate
 
 
 class _ByRow(BaseEstimator):

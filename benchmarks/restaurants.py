@@ -3,8 +3,8 @@
 import pandas as pd
 
 from benchmarks.common import parser, read
+from causal_tasks.runners.local import open_job
 from causal_tasks.stages.estimate import headline
-from causal_tasks.stages.run import open_job
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 

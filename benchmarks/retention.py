@@ -17,15 +17,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from causal_tasks.effects.results import Analysis
-from causal_tasks.stages.cache import Cache
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.job import Artifact, Job, Output
-from causal_tasks.stages.retention import DAY, prune
-from causal_tasks.stages.snapshots import manifest_key, read_manifest, snapshot_of
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.home.cache import Cache
+from causal_tasks.home.manifests import manifest_key, read_manifest, snapshot_of
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.snapshots.ingest import ingest
+from causal_tasks.stages.job import Job
 from causal_tasks.store import Store, document, open_store
 from causal_tasks.study import Study, build_study
 from causal_tasks.tracking import log_analysis
+from causal_tasks.upkeep.prune import DAY, prune
 
 NEW_TEXTS, WINDOW_NIGHTS, REUSE_NIGHTS = 100, 10, 100
 

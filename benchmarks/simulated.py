@@ -4,9 +4,9 @@ import argparse
 
 import pandas as pd
 
+from causal_tasks.runners.local import open_job
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.stages.estimate import headline
-from causal_tasks.stages.run import open_job
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 

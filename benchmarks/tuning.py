@@ -24,12 +24,12 @@ from benchmarks.common import parser, read
 from causal_tasks.cohorts.cohort import finish
 from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
-from causal_tasks.models import tuning
 from causal_tasks.models.data import Sample
-from causal_tasks.models.finetuned import TunedNetwork
+from causal_tasks.models.finetuned import training as tuning
+from causal_tasks.models.finetuned.network import TunedNetwork
+from causal_tasks.models.finetuned.packing import Packer
+from causal_tasks.models.finetuned.training import Recipe
 from causal_tasks.models.heads import Heads, losses
-from causal_tasks.models.packing import Packer
-from causal_tasks.models.tuning import Recipe
 from causal_tasks.study.tuning import Tuning
 from causal_tasks.text.pretrained import hardware, locate
 

@@ -32,7 +32,7 @@ def peer(path: str, home: str) -> None:
     from sentence_transformers import SentenceTransformer
     from sklearn.linear_model import LinearRegression, LogisticRegression
 
-    from causal_tasks.stages.labelling import label_with_models
+    from causal_tasks.labels.pretrained import label_with_models
     from causal_tasks.store import open_store
     from causal_tasks.text.corpus import build_corpus
     from causal_tasks.text.pretrained import locate

@@ -4,13 +4,14 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from causal_tasks.bundle import VERSION as __version__
+
 if TYPE_CHECKING:
     from causal_tasks.api import analyze, discover, estimate_effect
-    from causal_tasks.effects.results import Analysis, Effect
     from causal_tasks.errors import InputError
+    from causal_tasks.results.effect import Effect
 
-__version__ = "0.1.0"
-__all__ = ["Analysis", "Effect", "InputError", "analyze", "discover", "estimate_effect"]
+__all__ = ["Analysis", "Effect", "InputError", "__version__", "analyze", "discover", "estimate_effect"]
 
 # These libraries report usage unless told otherwise before they are imported.
 os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
@@ -23,8 +24,8 @@ _HOMES = {
     "analyze": "api",
     "discover": "api",
     "estimate_effect": "api",
-    "Analysis": "effects.results",
-    "Effect": "effects.results",
+    "Analysis": "results.analysis",
+    "Effect": "results.effect",
     "InputError": "errors",
 }
 

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from causal_tasks.cohorts.from_table import Roles
-from causal_tasks.effects.discoveries import Discovery
-from causal_tasks.effects.results import Analysis, Effect
 from causal_tasks.errors import InputError
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.discovery import Discovery
+from causal_tasks.results.effect import Effect
 from causal_tasks.store import DEFAULT_HOME, open_store
 from causal_tasks.study import Study, build_study
 
@@ -24,7 +25,7 @@ def analyze(
     `accept` lets a real change since the study's last call through the quality gate.
     Raises InputError for bad input.
     """
-    from causal_tasks.stages.run import run
+    from causal_tasks.runners.local import run
 
     return run(_study_of(frame, settings), open_store(home), frame, accept=accept)
 
@@ -34,8 +35,8 @@ def discover(frame: pd.DataFrame, *, home: str | Path = DEFAULT_HOME, **settings
 
     `settings` are as for `analyze`. Raises InputError for bad input.
     """
-    from causal_tasks.stages.discover import discover, discovery_of
-    from causal_tasks.stages.run import open_job
+    from causal_tasks.runners.local import open_job
+    from causal_tasks.stages.discovery import discover, discovery_of
 
     return discovery_of(discover(open_job(_study_of(frame, settings), open_store(home), frame), asked=True))
 
@@ -67,7 +68,7 @@ def estimate_effect(
     Each argument names columns of `frame`. `settings` are a study's `model`, `encoder`, `sentiment`,
     `alpha` and `seed`. Raises InputError for bad input.
     """
-    from causal_tasks.stages.effect import table_effect
+    from causal_tasks.fitting.table import table_effect
 
     _require_frame(frame)
     given = {key: value for key, value in settings.items() if value is not None}

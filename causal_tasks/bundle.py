@@ -1,7 +1,8 @@
-"""Where `sql/`, `dags/` and `plugins/` are: inside the wheel, or beside the package in a checkout."""
+"""The version, and where `sql/`, `dags/` and `plugins/` are: in the wheel, or beside the package."""
 
 from pathlib import Path
 
+VERSION = "0.1.0"
 PACKAGE = Path(__file__).parent
 
 

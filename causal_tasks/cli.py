@@ -13,7 +13,7 @@ from importlib import import_module
 from io import TextIOWrapper
 from typing import Any
 
-from causal_tasks import __version__
+from causal_tasks.bundle import VERSION
 from causal_tasks.errors import InputError
 from causal_tasks.stages.registry import IN_PARTS, PER_ASPECT, STAGES
 from causal_tasks.store import DEFAULT_HOME
@@ -87,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Which aspects of your reviews really move star ratings, and by how much.",
         epilog=f"Each stage of `run` is a command too: {', '.join(STAGES)}.",
     )
-    parser.add_argument("--version", action="version", version=f"whystars {__version__}")
+    parser.add_argument("--version", action="version", version=f"whystars {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, handler: str, purpose: str, stores: bool = True) -> argparse.ArgumentParser:

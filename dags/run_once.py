@@ -34,7 +34,7 @@ def main(running: ExitStack) -> int:
         store, path, truth = open_store(given.home), given.study, None
         check_home(store)
         if path is None:
-            from causal_tasks.stages.demo import running_demo
+            from causal_tasks.simulate.demo import running_demo
 
             os.environ.pop("MLFLOW_TRACKING_URI", None)  # Made-up reviews stay off a real server.
             demo = running.enter_context(running_demo(store.local("demo")))
@@ -63,9 +63,9 @@ def main(running: ExitStack) -> int:
     if given.audit:
         print("\nFrom the next run on, verdicts include the audit's checks.", file=output)
         return 0
-    from causal_tasks.stages.job import Artifact
+    from causal_tasks.home.artifacts import Artifact
+    from causal_tasks.home.parts import study_key
     from causal_tasks.stages.report import analysis_of
-    from causal_tasks.stages.snapshots import study_key
 
     analysis = analysis_of(Artifact.open(store, study_key(study, f"report/{result['key']}")))
     print(f"\n{format_analysis(analysis, truth)}", file=output)

@@ -14,8 +14,8 @@ from whystars_run import open_run
 from whystars_tasks import TASKS
 
 from causal_tasks.errors import GateFailed, InputError
+from causal_tasks.runners.orders import Order
 from causal_tasks.stages.registry import NEED_TORCH
-from causal_tasks.stages.remote import Order
 from causal_tasks.store import Store, document, open_store
 from causal_tasks.study import load_study
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from causal_tasks.errors import InputError
-from causal_tasks.stages.remote import Order, placed, reply_to
+from causal_tasks.runners.orders import Order, placed, reply_to
 from causal_tasks.store import Store
 from causal_tasks.study import read_settings
 from causal_tasks.study.section import Section

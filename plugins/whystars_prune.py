@@ -23,9 +23,9 @@ class PruneOperator(StageOperator):
         self.study = study
 
     def work(self, store: Store, context: Any) -> Any:
-        from causal_tasks.stages.leases import Busy
-        from causal_tasks.stages.retention import prune
-        from causal_tasks.stages.snapshots import snapshot_ids
+        from causal_tasks.home.leases import Busy
+        from causal_tasks.home.manifests import snapshot_ids
+        from causal_tasks.upkeep.prune import prune
 
         if not _switched_on():
             raise AirflowSkipException("WHYSTARS_PRUNE is off.")

@@ -7,8 +7,8 @@ from typing import Any
 
 from whystars_form import OVERRIDES, day_of, given, overridden
 
+from causal_tasks.runners.orders import Order
 from causal_tasks.stages.registry import run_stage
-from causal_tasks.stages.remote import Order
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 
@@ -21,7 +21,8 @@ def open_run(
     A trial reads the sources only when there is no snapshot yet, and then as the study file says: its
     overrides must not shape the snapshots that the nights build on.
     """
-    from causal_tasks.stages.snapshots import find_snapshot, snapshot_ids
+    from causal_tasks.home.manifests import snapshot_ids
+    from causal_tasks.snapshots.choice import find_snapshot
 
     answers = given(form)
     fixed, as_of, accept = (

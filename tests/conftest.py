@@ -27,7 +27,7 @@ from benchmarks.servers import BUCKET
 from benchmarks.servers import s3_server as start_s3
 from causal_tasks.cli import main
 from causal_tasks.simulate.schools import simulate_schools
-from causal_tasks.stages.ingest import ingest
+from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.stages.job import Job
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study

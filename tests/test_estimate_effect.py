@@ -138,7 +138,7 @@ def test_the_papers_rule_raises_alpha_only_when_the_treatment_is_hard_to_predict
 
 
 def test_contact_details_are_masked_before_the_text_is_read(with_text, monkeypatch, tmp_path):
-    from causal_tasks.stages import effect
+    from causal_tasks.fitting import table as effect
 
     read, seen = effect.read_texts, []
     monkeypatch.setattr(effect, "read_texts", lambda *given: seen.extend(given[2]["text"]) or read(*given))

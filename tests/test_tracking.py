@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import pytest
 
-from causal_tasks.effects.results import Analysis, Effect, Estimate
 from causal_tasks.errors import InputError
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Effect, Estimate
 from causal_tasks.tracking import log_analysis, run_url, sqlite_uri
 
 SERVICE = Effect(

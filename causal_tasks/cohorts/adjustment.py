@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from causal_tasks.text.labelled import Labelled
+from causal_tasks.labels.labelled import Labelled
 
 _TONES = {"positive": 1.0, "negative": -1.0}
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from causal_tasks.cohorts.folds import MIN_ENTITIES, assign_clusters, require_size, require_spread
-from causal_tasks.effects.results import Effect, Step
 from causal_tasks.errors import NotEstimable
+from causal_tasks.results.effect import Effect, Step
 
 WITHIN_NOTE = (
     f"There are fewer than {MIN_ENTITIES} entities, or one holds over a fifth of the units, so this result "

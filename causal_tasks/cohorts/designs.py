@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from causal_tasks.bundle import query
-from causal_tasks.effects.results import Step
+from causal_tasks.results.effect import Step
 
 MIN_REVIEWS = 5
 # The paper asks for 100 tokens, which is about this many words.

@@ -5,7 +5,7 @@ import pandas as pd
 
 from causal_tasks.cohorts.cohort import Cohort
 from causal_tasks.models.data import Bags, Sample
-from causal_tasks.text.mentions import stem_texts
+from causal_tasks.text.stems import stem_texts
 from causal_tasks.text.terms import find_terms
 from causal_tasks.text.vectors import Vectors
 

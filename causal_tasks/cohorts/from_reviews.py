@@ -11,8 +11,8 @@ from causal_tasks.cohorts.cohort import Draft
 from causal_tasks.cohorts.designs import DESIGNS, MIN_WORDS, select_units
 from causal_tasks.cohorts.exploration import explored
 from causal_tasks.cohorts.remainder import trim_controls
+from causal_tasks.labels.labelled import Labelled
 from causal_tasks.study import Study
-from causal_tasks.text.labelled import Labelled
 
 
 def draft_cohort(data: Labelled, index: int, study: Study, others_only: bool = False) -> Draft:

@@ -7,10 +7,10 @@ import pandas as pd
 
 from causal_tasks.cohorts.cohort import Draft
 from causal_tasks.cohorts.folds import content_keys
-from causal_tasks.effects.results import Step
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.names import find_column
 from causal_tasks.ingest.values import typed
+from causal_tasks.results.effect import Step
 from causal_tasks.text.corpus import Corpus, build_documents
 
 _SPELLINGS = [

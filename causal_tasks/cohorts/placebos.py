@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from causal_tasks.cohorts.folds import uniform
+from causal_tasks.labels.labelled import Labelled
 from causal_tasks.study import Aspect
-from causal_tasks.text.labelled import Labelled
 
 PLACEBO = Aspect(name="placebo", contrast="mention", keywords=("placebo",))
 REMARK = Aspect(name="any other remark", keywords=("remark",))

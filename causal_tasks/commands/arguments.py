@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from causal_tasks.stages.former_names import former_name
+from causal_tasks.home.former_names import former_name
 from causal_tasks.store import open_store
 from causal_tasks.study import Study, build_study, load_study
 from causal_tasks.study.sources import Source, local_files, not_a_file

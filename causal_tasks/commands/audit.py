@@ -6,8 +6,8 @@ from dataclasses import asdict
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.report.terminal import format_checks
 from causal_tasks.report.wording import printable
+from causal_tasks.runners.local import open_job
 from causal_tasks.stages.audit import audit as run_audit
-from causal_tasks.stages.run import open_job
 
 
 def audit(given: Namespace) -> Printed:

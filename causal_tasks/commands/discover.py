@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from causal_tasks.commands.arguments import Printed
-from causal_tasks.effects.discoveries import Breakdown, Narratives, Topics
 from causal_tasks.report.wording import printable
-from causal_tasks.stages import discover as stage
-from causal_tasks.stages.run import open_job
+from causal_tasks.results.discovery import Breakdown, Narratives, Topics
+from causal_tasks.runners.local import open_job
+from causal_tasks.stages import discovery as stage
 
 MAX_GAPS = 5
 _PASTE = "Paste any of these under `aspects:`. `discovered` keeps the explored reviews out of its effect."

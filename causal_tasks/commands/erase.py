@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.errors import InputError
-from causal_tasks.stages import erase as stage
+from causal_tasks.upkeep import erase as stage
 
 
 def erase(given: Namespace) -> Printed:

@@ -17,10 +17,10 @@ from causal_tasks.ingest.covariates import propose_covariates
 from causal_tasks.ingest.rows import source_rows
 from causal_tasks.ingest.scales import ScaleChanges
 from causal_tasks.ingest.tables import scan_table
+from causal_tasks.labels.coverage import best_pack
 from causal_tasks.report.wording import printable
 from causal_tasks.study import load_pack, load_study
 from causal_tasks.study.sources import Source
-from causal_tasks.text.coverage import best_pack
 
 TEMPLATE = """\
 # Run this with: whystars run {output}

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from causal_tasks.commands.arguments import Printed
-from causal_tasks.stages.remote import fulfil
+from causal_tasks.runners.orders import fulfil
 
 
 def order(given: Namespace) -> Printed:

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import asdict
 
 from causal_tasks.commands.arguments import Printed
-from causal_tasks.stages import retention
+from causal_tasks.upkeep import prune as retention
 
 
 def prune(given: Namespace) -> Printed:

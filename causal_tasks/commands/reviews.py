@@ -6,8 +6,10 @@ from argparse import Namespace
 import pandas as pd
 
 from causal_tasks.commands.arguments import Printed
+from causal_tasks.home.manifests import read_manifest
 from causal_tasks.report.wording import printable
-from causal_tasks.stages.snapshots import find_snapshot, load_held, load_reviews, read_manifest
+from causal_tasks.snapshots.choice import find_snapshot
+from causal_tasks.snapshots.reviews import load_held, load_reviews
 
 SHOWN = ["review_id", "burst", "entity", "date", "rating", "text"]
 

@@ -5,8 +5,8 @@ from argparse import Namespace
 import pandas as pd
 
 from causal_tasks.commands.arguments import Printed
-from causal_tasks.stages.snapshots import read_manifest, snapshot_ids, snapshot_of
-from causal_tasks.stages.validate import gate_status
+from causal_tasks.home.manifests import read_manifest, snapshot_ids, snapshot_of
+from causal_tasks.snapshots.gate import gate_status
 
 COUNTS = ("accepted", "duplicates", "quarantined")
 

@@ -40,7 +40,7 @@ def up(given: Namespace) -> Iterator[Printed]:
     with _stopped_by_signals(), ExitStack() as running:
         running.enter_context(reserved(settings))
         if studies is None:
-            from causal_tasks.stages.demo import running_demo
+            from causal_tasks.simulate.demo import running_demo
 
             log.info("There is no study.yaml or studies folder here, so this is the simulated demo.")
             running.enter_context(running_demo(demo))

@@ -14,12 +14,13 @@ from causal_tasks.discovery.proposals import propose, unused_name
 from causal_tasks.discovery.sample import draw_sample
 from causal_tasks.discovery.shares import break_down, periods
 from causal_tasks.discovery.stories import MIN_REVIEWS, count_stories, unnamed
-from causal_tasks.effects.discoveries import Breakdown, Narratives, Topics
+from causal_tasks.labels.keywords import find_keywords
+from causal_tasks.labels.triples import parse_triples, parser_missing
+from causal_tasks.results.discovery import Breakdown, Narratives, Topics
 from causal_tasks.study import Aspect, Study
 from causal_tasks.text.corpus import Corpus
-from causal_tasks.text.mentions import find_keywords, stem_texts
 from causal_tasks.text.names import Names
-from causal_tasks.text.triples import parse_triples, parser_missing
+from causal_tasks.text.stems import stem_texts
 
 EXPLORED_CLAUSES = 80_000
 MEASURED_CLAUSES = 300_000

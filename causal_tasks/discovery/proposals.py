@@ -4,21 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causal_tasks.discovery.sample import Sample
+from causal_tasks.discovery.sample import Excerpt
 from causal_tasks.discovery.topic_model import topic_keywords
 from causal_tasks.discovery.words import common_nouns, word_groups
-from causal_tasks.effects.discoveries import Proposal
+from causal_tasks.labels.keywords import find_keywords
+from causal_tasks.labels.sentiment import lexicon_tone
+from causal_tasks.results.discovery import Proposal
 from causal_tasks.study import Aspect
-from causal_tasks.text.mentions import find_keywords, stem_texts
 from causal_tasks.text.names import Names
-from causal_tasks.text.sentiment import lexicon_tone
+from causal_tasks.text.stems import stem_texts
 
 MAX_TOPICS = 30
 MAX_PROPOSALS = 12
 MIN_MENTIONS = 10
 
 
-def propose(sample: Sample, aspects: Sequence[Aspect], names: Names, seed: int) -> list[Proposal]:
+def propose(sample: Excerpt, aspects: Sequence[Aspect], names: Names, seed: int) -> list[Proposal]:
     """Those that go most closely with the rating come first."""
     everything = stem_texts(sample.texts)
     free = find_keywords(everything, aspects).sum(axis=1) == 0

@@ -10,7 +10,7 @@ from causal_tasks.text.corpus import Corpus
 
 
 @dataclass(frozen=True)
-class Sample:
+class Excerpt:
     """`texts` has each clause, and `review` its position in `reviews`."""
 
     reviews: pd.DataFrame
@@ -25,14 +25,14 @@ class Sample:
         return holds
 
 
-def draw_sample(reviews: pd.DataFrame, corpus: Corpus, among: np.ndarray, clauses: int, seed: int) -> Sample:
+def draw_sample(reviews: pd.DataFrame, corpus: Corpus, among: np.ndarray, clauses: int, seed: int) -> Excerpt:
     """Readable reviews from the mask `among`, until they hold about this many clauses."""
     sizes = np.bincount(corpus.clauses["review"], minlength=len(reviews))
     order = np.argsort(uniform(reviews["key"].to_numpy(), seed + 11), kind="stable")
     order = order[(among & (sizes > 0))[order]]
     chosen = np.sort(order[np.cumsum(sizes[order]) - sizes[order] < clauses])
     own = corpus.clauses[corpus.clauses["review"].isin(chosen)]
-    return Sample(
+    return Excerpt(
         reviews.iloc[chosen].reset_index(drop=True),
         corpus.texts["text"].iloc[own["row"]].reset_index(drop=True),
         np.searchsorted(chosen, own["review"]),

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from causal_tasks.effects.discoveries import Breakdown, Group, Share
 from causal_tasks.effects.estimators import interval
+from causal_tasks.results.discovery import Breakdown, Group, Share
 
 MIN_REVIEWS = 30
 MIN_CLUSTERS = 10

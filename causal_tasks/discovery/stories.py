@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from causal_tasks.discovery.words import MAX_NOUNS, MIN_USES, associations, cluster_rows
-from causal_tasks.effects.discoveries import Story
+from causal_tasks.labels.triples import PRONOUNS, SOMEONE, Triple
+from causal_tasks.results.discovery import Story
 from causal_tasks.text.names import Names
-from causal_tasks.text.triples import PRONOUNS, SOMEONE, Triple
 
 MIN_REVIEWS = 3
 MAX_STORIES = 20

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from causal_tasks.text.mentions import Stems
+from causal_tasks.text.stems import Stems
 
 MAX_DOCUMENTS = 12_000
 ITERATIONS = 25

@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from causal_tasks.text.mentions import Stems, stem_texts
+from causal_tasks.text.stems import Stems, stem_texts
 from causal_tasks.text.terms import find_terms
 
 MIN_USES = 5

@@ -4,7 +4,7 @@ import numpy as np
 
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.overlap import overlap
-from causal_tasks.effects.results import Bin, Calibration
+from causal_tasks.results.effect import Bin, Calibration
 
 BINS = 10
 

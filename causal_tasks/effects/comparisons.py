@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from causal_tasks.effects.checks import excludes_zero, graded, worded
-from causal_tasks.effects.results import Check, Comparison, Effect
+from causal_tasks.checks.grading import excludes_zero, graded, worded
+from causal_tasks.results.effect import Check, Comparison, Effect
 
 # In standard errors: where a check starts to warn, and where it fails.
 PLACEBO = (2.5, 4.0)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from causal_tasks.effects.results import Estimate
+from causal_tasks.results.effect import Estimate
 
 MAX_RELATIVE_WEIGHT = 25.0
 

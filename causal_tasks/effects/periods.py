@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from causal_tasks.effects.estimators import Predictions, interval
-from causal_tasks.effects.results import Segment
 from causal_tasks.effects.shift import MIN_ARM, effect_within
+from causal_tasks.results.effect import Segment
 
 MOST_PERIODS = 12
 

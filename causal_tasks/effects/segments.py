@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from causal_tasks.effects.estimators import Predictions, aipw_scores, average, interval
-from causal_tasks.effects.results import Segment
+from causal_tasks.results.effect import Segment
 
 MIN_SEGMENT_ARM = 10
 MAX_SEGMENT_VALUES = 30

@@ -5,7 +5,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtri
 
 from causal_tasks.effects.estimators import Predictions, aipw_scores, interval
-from causal_tasks.effects.results import Sensitivity
+from causal_tasks.results.effect import Sensitivity
 
 STRENGTH = 0.03
 

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_tasks.effects import checks, estimators, overlap
+from causal_tasks.checks import fit as checks
+from causal_tasks.effects import estimators, overlap
 from causal_tasks.effects.balance import worst_imbalance
 from causal_tasks.effects.calibration import calibration
 from causal_tasks.effects.estimators import Predictions
-from causal_tasks.effects.results import AlphaFit, Effect
 from causal_tasks.effects.segments import segment_effects
 from causal_tasks.effects.sensitivity import sensitivity
 from causal_tasks.errors import NotEstimable
+from causal_tasks.results.effect import AlphaFit, Effect
 
 
 def summarise(

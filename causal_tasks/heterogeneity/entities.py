@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from causal_tasks.effects.estimators import Predictions, aipw_scores
-from causal_tasks.effects.results import Effect
-from causal_tasks.effects.variation import EntityStakes, Stake
+from causal_tasks.results.effect import Effect
+from causal_tasks.results.heterogeneity import EntityStakes, Stake
 
 COLUMNS = ["entity", "aspect", "reviews", "affected", "stars_at_stake"]
 MIN_REVIEWS = 5

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from causal_tasks.effects.variation import Importance
+from causal_tasks.results.heterogeneity import Importance
 
 MAX_PAIRS = 10
 # Deeper splits are mostly noise, and go to whichever variable has the most values to cut between.

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from causal_tasks.effects.estimators import Predictions
-from causal_tasks.effects.results import Segment
 from causal_tasks.effects.segments import segment_effects
-from causal_tasks.effects.variation import ColumnTest, Forest, Heterogeneity
 from causal_tasks.errors import NotEstimable
 from causal_tasks.heterogeneity import forest
 from causal_tasks.heterogeneity.features import features_of, matrix_of
 from causal_tasks.heterogeneity.importance import minimal_depths
 from causal_tasks.heterogeneity.tree import readable_tree
+from causal_tasks.results.effect import Segment
+from causal_tasks.results.heterogeneity import ColumnTest, Forest, Heterogeneity
 
 LEVEL = 0.05
 MIN_FOREST_UNITS = 200

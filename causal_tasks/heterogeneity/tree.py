@@ -6,9 +6,9 @@ import numpy as np
 
 from causal_tasks.effects.estimators import Predictions, aipw_scores, average
 from causal_tasks.effects.segments import too_thin
-from causal_tasks.effects.variation import Leaf
 from causal_tasks.heterogeneity.features import Feature
 from causal_tasks.heterogeneity.forest import residuals
+from causal_tasks.results.heterogeneity import Leaf
 
 DEPTH = 2
 CHOOSING_FOLDS = 2

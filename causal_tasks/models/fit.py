@@ -15,7 +15,7 @@ from causal_tasks.models.covariates import has_rare_levels
 from causal_tasks.models.data import FirstStage, Sample, Scores, prediction_table
 from causal_tasks.models.leakage import leaking_words
 from causal_tasks.models.second_stage import fit_second_stage
-from causal_tasks.models.words import fit_words
+from causal_tasks.models.words.learner import fit_words
 
 Network = Callable[[Sample, float], FirstStage]
 
@@ -52,7 +52,7 @@ def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fi
             earlier = [*(each.scores.mirrored(swap) for each in neural), *beside]
             return fit_second_stage(upright, earlier, summaries).mirrored(swap)
 
-        by_head = {"pull": words.pull, **words.by_head}
+        by_head = {"contributions": words.contributions, **words.by_head}
         weights = {name: _mirrored(value) if swap else value for name, value in by_head.items()}
         first = tried.get(chosen) or FirstStage(words.scores.mirrored(swap), weights | words.vocabulary)
         calibrated, temperature = calibrate(sample, first.scores)

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from causal_tasks.effects.results import Analysis, Effect
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Effect
 
 RATING = "the rating"
 LEADING_WORDS = 10

@@ -8,16 +8,16 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
+from causal_tasks.checks.grading import worded
 from causal_tasks.effects import estimators
-from causal_tasks.effects.checks import worded
 from causal_tasks.effects.estimators import Predictions
-from causal_tasks.effects.opinions import Opinion
-from causal_tasks.effects.results import Check, Estimate, Status
 from causal_tasks.errors import NotEstimable
 from causal_tasks.models.data import Sample
 from causal_tasks.opinions.features import Features
 from causal_tasks.opinions.lassos import double_selection, outcome_adaptive
 from causal_tasks.opinions.matching import match_texts
+from causal_tasks.results.effect import Check, Estimate, Status
+from causal_tasks.results.opinions import Opinion
 
 # Above the usual two, because the widest of three gaps is judged.
 NOISE_ERRORS = 2.5

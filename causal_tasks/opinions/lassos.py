@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression, Ridge, lars_path_gram
 
 from causal_tasks.effects import estimators
 from causal_tasks.effects.estimators import Predictions
-from causal_tasks.effects.results import Estimate
 from causal_tasks.models.data import Sample
 from causal_tasks.opinions.features import Features
+from causal_tasks.results.effect import Estimate
 
 PENALTY_MARGIN = 1.1
 # Alone, the outcome's lasso has no second one to catch the weak confounders that it drops.

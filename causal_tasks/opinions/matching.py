@@ -11,11 +11,11 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
 from sklearn.linear_model import Ridge
 
 from causal_tasks.effects.estimators import Predictions, interval
-from causal_tasks.effects.opinions import Balance, Pair
-from causal_tasks.effects.results import Estimate
 from causal_tasks.errors import NotEstimable
 from causal_tasks.models.data import Bags, Sample
 from causal_tasks.opinions.features import Features, standardised
+from causal_tasks.results.effect import Estimate
+from causal_tasks.results.opinions import Balance, Pair
 
 TOPICS = 8
 PROJECTION_BINS = 8

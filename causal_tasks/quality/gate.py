@@ -18,8 +18,9 @@ from causal_tasks.ingest.values import typed
 from causal_tasks.quality import rules
 from causal_tasks.quality.change import Measure, is_foreign
 from causal_tasks.quality.docs import offline_page
-from causal_tasks.quality.results import Check
 from causal_tasks.quality.rules import Rule
+from causal_tasks.results.effect import Check
+from causal_tasks.results.gate import GateCheck
 from causal_tasks.study import Study
 
 MIN_ROWS = 50
@@ -38,7 +39,7 @@ class _Suites:
             "snapshot"
         )
         self._skip = skip
-        self.checks: list[Check] = []
+        self.checks: list[GateCheck] = []
         self.pages: list[str] = []
 
     def run(self, name: str, frame: pd.DataFrame, given: list[Rule]) -> None:
@@ -65,7 +66,7 @@ def run_gate(
     measures: Sequence[Measure] = (),
     accepted: int | None = None,
     whole: pd.DataFrame | None = None,
-) -> tuple[tuple[Check, ...], str]:
+) -> tuple[tuple[GateCheck, ...], str]:
     """The checks, and their Data Docs as one page.
 
     `reviews` has the `CHECKED` columns, and `measures` are of the change since the last good one. `accepted`
@@ -121,4 +122,6 @@ def _check(rule: Rule, outcome: Any) -> Check:
     if not outcome.result:
         observed = "it could not be evaluated, so check its arguments against the column's type"
     failure = rule.fails.replace("{count}", f"{count or 0:,}").replace("{observed}", observed)
-    return Check(rule.name, bool(outcome.success), rule.holds if outcome.success else failure, rule.waivable)
+    return GateCheck(
+        rule.name, bool(outcome.success), rule.holds if outcome.success else failure, rule.waivable
+    )

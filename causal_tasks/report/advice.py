@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from causal_tasks.effects.results import Analysis, Effect
-from causal_tasks.effects.variation import EntityStakes, Stake
 from causal_tasks.report.wording import amount, listed
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Effect
+from causal_tasks.results.heterogeneity import EntityStakes, Stake
 
 VERDICTS = {
     "solid": "The effect is clear, and passed every check that was run.",

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from causal_tasks.effects.results import Analysis, Effect
-from causal_tasks.effects.trend import Point
 from causal_tasks.report.advice import level
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Effect
+from causal_tasks.results.trend import Point
 
 
 @dataclass(frozen=True)

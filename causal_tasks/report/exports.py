@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from causal_tasks.effects.results import Analysis
+from causal_tasks.results.analysis import Analysis
 
 if TYPE_CHECKING:
     import pandas as pd

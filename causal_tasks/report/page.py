@@ -7,13 +7,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from causal_tasks.effects.results import Analysis, Effect
 from causal_tasks.narrate.drawing import draw
 from causal_tasks.narrate.maps import map_of
 from causal_tasks.report import advice, timelines, wording
 from causal_tasks.report.axis import axis_over
 from causal_tasks.report.changes import changes, last_snapshot
 from causal_tasks.report.scatter import scatter
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Effect
 
 # Every other list on the page has a cap, and together they take under 1 MB.
 EVIDENCE_BYTES = 3_500_000

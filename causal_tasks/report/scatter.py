@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from causal_tasks.effects.results import Effect
 from causal_tasks.report.advice import cost, trusted
 from causal_tasks.report.axis import Axis, axis_over
 from causal_tasks.report.wording import clipped
+from causal_tasks.results.effect import Effect
 
 WIDTH, HEIGHT = 340, 230
 MAX_DOTS = 30

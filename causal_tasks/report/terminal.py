@@ -3,9 +3,10 @@
 import unicodedata
 from collections.abc import Callable
 
-from causal_tasks.effects.results import Analysis, Check, Effect
 from causal_tasks.report import advice
 from causal_tasks.report.wording import MISSING, clipped, figure, interval, printable, signed
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Check, Effect
 
 MAX_REASONS = 5
 _OPTIONAL_COLUMNS: dict[str, Callable[[Effect], str]] = {

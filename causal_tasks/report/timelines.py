@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from causal_tasks.effects.results import Analysis, Effect
 from causal_tasks.report.axis import Axis, axis_over
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Effect
 
 MAX_PANELS = 9
 

@@ -10,13 +10,14 @@ from safetensors.numpy import load_file
 from scipy.special import expit
 
 from causal_tasks.cohorts.evidence import bags_of
+from causal_tasks.labels.keywords import find_keywords
+from causal_tasks.labels.mentions import Meaning
 from causal_tasks.models.data import Bags
-from causal_tasks.models.words import score_words
-from causal_tasks.scoring.description import DESCRIPTION, MEANING, WEIGHTS, Description, checkpoint_name
-from causal_tasks.scoring.vocabulary import counts_of
+from causal_tasks.models.description import DESCRIPTION, MEANING, WEIGHTS, Description, checkpoint_name
+from causal_tasks.models.words.learner import score_words
+from causal_tasks.models.words.vocabulary import counts_of
 from causal_tasks.text.corpus import Corpus, build_corpus, build_documents
-from causal_tasks.text.mentions import find_keywords, stem_texts
-from causal_tasks.text.topics import Meaning
+from causal_tasks.text.stems import stem_texts
 
 
 class Scorer:
@@ -58,7 +59,7 @@ class Scorer:
         if self.about.model == "words":
             return score_words(weights, counts_of(bags, weights["terms"]))
 
-        from causal_tasks.models.frozen import score_frozen
+        from causal_tasks.models.frozen.network import score_frozen
 
         return score_frozen(weights, bags)
 
@@ -89,7 +90,7 @@ class Scorer:
 
     def _tuned(self, bags: Bags) -> np.ndarray:
         """One fold's weights are in memory at a time."""
-        from causal_tasks.models.finetuned import TunedNetwork
+        from causal_tasks.models.finetuned.network import TunedNetwork
         from causal_tasks.text.pretrained import locate
 
         assert self.about.base

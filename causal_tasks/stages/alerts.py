@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from causal_tasks.effects.estimators import Predictions
-from causal_tasks.effects.results import Effect
 from causal_tasks.effects.shift import Shift, find_shift
 from causal_tasks.errors import Damaged
+from causal_tasks.home.parts import study_key
+from causal_tasks.results.effect import Effect
 from causal_tasks.stages.cohort import cohort
 from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import settings_digest
 from causal_tasks.stages.refit import watched_job
 from causal_tasks.stages.report import analysis_of, report
-from causal_tasks.stages.snapshots import study_key
 from causal_tasks.stages.split import load_split_reviews
 from causal_tasks.stages.train import train
 from causal_tasks.store import document

@@ -2,10 +2,10 @@
 
 from pydantic import TypeAdapter
 
-from causal_tasks.effects.audit import Audit
+from causal_tasks.home.parts import study_key
+from causal_tasks.results.audit import Audit
 from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import settings_digest
-from causal_tasks.stages.snapshots import study_key
 
 AUDIT = TypeAdapter(Audit)
 

@@ -13,11 +13,12 @@ from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_reviews import draft_cohort
 from causal_tasks.cohorts.protocol import in_window, peak_window
 from causal_tasks.errors import InputError, NotEstimable
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.home.parts import study_key
 from causal_tasks.models.data import Sample
 from causal_tasks.stages.encode import load_vectors
-from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import aspect_index, aspects_of, label, load_labelled
-from causal_tasks.stages.snapshots import study_key
 from causal_tasks.stages.split import split
 from causal_tasks.store import document
 from causal_tasks.study import Study, Window

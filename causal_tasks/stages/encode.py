@@ -2,10 +2,11 @@
 
 from dataclasses import asdict
 
-from causal_tasks.stages.cache import model_stamp
-from causal_tasks.stages.cached import Cached
-from causal_tasks.stages.job import Artifact, Job, Output
-from causal_tasks.stages.pretrained import encode_texts, view_of
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.home.cache import model_stamp
+from causal_tasks.home.cache_rows import CacheRows
+from causal_tasks.labels.pretrained import encode_texts, view_of
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.split import load_corpus, split
 from causal_tasks.text.vectors import Vectors
 
@@ -44,7 +45,7 @@ def load_vectors(job: Job) -> Vectors | None:
     """A view with a row for each of the corpus's texts, if the study needs vectors."""
     encoded = encode(job)
 
-    def view() -> Cached:
+    def view() -> CacheRows:
         return view_of(job.store, job.study.encoder, load_corpus(job).texts, encoded.summary["space"])
 
     return job.once(("vectors", encoded.key), view) if job.study.needs_vectors else None

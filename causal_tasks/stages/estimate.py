@@ -7,17 +7,18 @@ from pydantic import TypeAdapter
 from causal_tasks.effects.comparisons import comparison_checks
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.periods import over_time
-from causal_tasks.effects.results import Effect, Segment
-from causal_tasks.effects.shown import with_names_masked
 from causal_tasks.effects.summary import summarise
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.report.privacy import with_names_masked
+from causal_tasks.results.effect import Effect, Segment
 from causal_tasks.stages.cohort import cohort
-from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.forest import whom
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.opinions import opinions, with_opinions
 from causal_tasks.stages.refit import refit
 from causal_tasks.stages.shown import as_quoted, names_of
 from causal_tasks.stages.split import load_split_reviews, split
 from causal_tasks.stages.train import train
-from causal_tasks.stages.whom import whom
 
 EFFECT = TypeAdapter(Effect)
 

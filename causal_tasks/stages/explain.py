@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from causal_tasks.effects.results import Explanation
-from causal_tasks.effects.shown import with_names_masked
-from causal_tasks.explain.examples import examples_of
+from causal_tasks.cohorts.quotes import examples_of
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.report.privacy import with_names_masked
+from causal_tasks.results.effect import Explanation
 from causal_tasks.stages.cohort import cohort, load_sample
 from causal_tasks.stages.encode import encode
-from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import aspect_index, load_labelled
 from causal_tasks.stages.shown import as_quoted, names_of
 from causal_tasks.stages.train import train
@@ -42,7 +43,7 @@ def _attribute(job: Job, aspect: str, trained: Artifact) -> Explanation | None:
         return None
     weights = trained.arrays("weights.safetensors")
     if job.study.model == "frozen":
-        from causal_tasks.explain.frozen import explain_frozen, explained_units
+        from causal_tasks.models.frozen.explain import explain_frozen, explained_units
 
         reader = encoder_of(job)
         return explain_frozen(weights, load_sample(job, aspect, explained_units), reader)
@@ -53,10 +54,10 @@ def _attribute(job: Job, aspect: str, trained: Artifact) -> Explanation | None:
 
         return explain_tuned(job, cohort(job, aspect).key, sample, trained.summary["alpha"])
 
-    from causal_tasks.explain.linear import explain_words
+    from causal_tasks.models.words.explain import explain_words
 
     assert sample.bags is not None
-    return explain_words(weights["pull"], sample.bags.words)
+    return explain_words(weights["contributions"], sample.bags.words)
 
 
 def encoder_of(job: Job) -> "Reader":

@@ -12,11 +12,12 @@ import xxhash
 
 from causal_tasks import bundle
 from causal_tasks.errors import InputError
-from causal_tasks.quality.results import Gate
-from causal_tasks.stages.artifacts import MANIFEST, Artifact, Content, Output, save
-from causal_tasks.stages.leases import claim, gathering_needs, need, renewing
-from causal_tasks.stages.snapshots import Snapshot, read_manifest, study_key
-from causal_tasks.stages.validate import validate
+from causal_tasks.home.artifacts import MANIFEST, Artifact, Content, Output, save
+from causal_tasks.home.leases import claim, gathering_needs, need, renewing
+from causal_tasks.home.manifests import Snapshot, read_manifest
+from causal_tasks.home.parts import study_key
+from causal_tasks.results.gate import Gate
+from causal_tasks.snapshots.gate import validate
 from causal_tasks.store import Lost, Store
 from causal_tasks.study import Study
 

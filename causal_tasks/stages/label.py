@@ -8,17 +8,19 @@ import numpy as np
 import xxhash
 
 from causal_tasks.errors import InputError, suggest
-from causal_tasks.scoring.description import MEANING
-from causal_tasks.stages.cache import model_stamp
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.home.cache import model_stamp
+from causal_tasks.home.parts import study_key
+from causal_tasks.labels.coverage import best_pack, with_keywords
+from causal_tasks.labels.labelled import Labelled
+from causal_tasks.labels.pretrained import label_with_models
+from causal_tasks.models.description import MEANING
+from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.stages.encode import encode, load_vectors
-from causal_tasks.stages.job import Artifact, Job, Output
-from causal_tasks.stages.labelling import label_with_models
-from causal_tasks.stages.snapshots import load_reviews, study_key
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.split import load_corpus, load_split_reviews, split
 from causal_tasks.store import document
 from causal_tasks.study import Aspect, load_pack
-from causal_tasks.text.coverage import best_pack, with_keywords
-from causal_tasks.text.labelled import Labelled
 
 
 def chosen_pack(job: Job) -> str | None:

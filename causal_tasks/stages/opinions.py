@@ -9,10 +9,11 @@ from pydantic import TypeAdapter
 from causal_tasks.cohorts.cohort import Cohort
 from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.effects.estimators import Predictions
-from causal_tasks.effects.opinions import Opinion
-from causal_tasks.effects.results import Effect
+from causal_tasks.home.artifacts import Output
+from causal_tasks.results.effect import Effect
+from causal_tasks.results.opinions import Opinion
 from causal_tasks.stages.cohort import load_cohort
-from causal_tasks.stages.job import Job, Output
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import load_labelled
 from causal_tasks.stages.train import train
 from causal_tasks.study import Study

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from causal_tasks.errors import Damaged
+from causal_tasks.home.cache import cached_keys
 from causal_tasks.models.data import FOLDS
-from causal_tasks.stages.cache import cached_keys
 from causal_tasks.stages.job import Job, Unfinished
 from causal_tasks.stages.label import aspects_of
 from causal_tasks.stages.publish import pointer_of

@@ -7,18 +7,21 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from causal_tasks.effects.results import Analysis, Effect
 from causal_tasks.errors import Damaged
-from causal_tasks.stages import history
-from causal_tasks.stages.champion import decide
-from causal_tasks.stages.job import MANIFEST, Artifact, Job
-from causal_tasks.stages.models import HELD_OUT, Trained, models
+from causal_tasks.home import history
+from causal_tasks.home.artifacts import MANIFEST, Artifact
+from causal_tasks.home.manifests import manifest_key, read_manifest
+from causal_tasks.home.parts import study_key
+from causal_tasks.home.reports import POINTER
+from causal_tasks.home.trained import HELD_OUT, Trained, models
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Effect
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.report import FILES, analysis_of, report
-from causal_tasks.stages.results import POINTER
-from causal_tasks.stages.snapshots import manifest_key, read_manifest, study_key
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 from causal_tasks.tracking import Champion, DataSet, Decision, Model, log_analysis, page_of
+from causal_tasks.tracking.champion import decide
 
 QUEUE = "unlogged"
 

@@ -12,15 +12,16 @@ from causal_tasks.cohorts import placebos
 from causal_tasks.cohorts.from_reviews import draft_cohort
 from causal_tasks.cohorts.protocol import subsampled
 from causal_tasks.effects.comparisons import comparison
-from causal_tasks.effects.results import Effect
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.labels.labelled import Labelled
+from causal_tasks.results.effect import Effect
 from causal_tasks.stages.cohort import COHORT_SETTINGS, cohort, study_for
 from causal_tasks.stages.encode import load_vectors
-from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import aspect_index, aspects_of, label, load_labelled
 from causal_tasks.stages.split import split
 from causal_tasks.stages.train import train
 from causal_tasks.study import Study, Window
-from causal_tasks.text.labelled import Labelled
 
 # In a large study a refit takes a subsample with this many clauses, but keeps this many units in each arm.
 # Those that a verdict sets against the effect need more than those that are only shown beside it.
@@ -62,7 +63,7 @@ def refitted(
     others_only: bool = False,
 ) -> Effect:
     """The effect of one aspect of `data`, which may differ from the job's, under `study`."""
-    from causal_tasks.stages.fitting import effect_of
+    from causal_tasks.fitting.cohorts import effect_of
 
     index %= len(data.aspects)
     draft, aspect = draft_cohort(data, index, study, others_only), data.aspects[index]

@@ -62,8 +62,8 @@ def run_stage(
         read = run(study, store)
         return {**vars(read), "snapshot": read.snapshot.id}
 
+    from causal_tasks.snapshots.choice import find_snapshot
     from causal_tasks.stages.job import Job
-    from causal_tasks.stages.snapshots import find_snapshot
 
     job = Job(study, store, find_snapshot(store, study, snapshot, as_of))
     if stage in PER_ASPECT:
@@ -80,7 +80,7 @@ def _parsed(part: str | None) -> tuple[int, int]:
 
 
 def _by_aspect(stage: str, run: Any, job: Job, aspect: str | None, part: tuple[int, int]) -> dict[str, Any]:
-    from causal_tasks.effects.shown import with_names_masked
+    from causal_tasks.report.privacy import with_names_masked
     from causal_tasks.stages.label import aspects_of
     from causal_tasks.stages.refit import prepare_watch
     from causal_tasks.stages.shown import names_of
@@ -96,7 +96,7 @@ def _by_aspect(stage: str, run: Any, job: Job, aspect: str | None, part: tuple[i
     if aspect is not None:
         return one(aspect)
     if stage in ("estimate", "explain"):
-        getattr(import_module("causal_tasks.stages.together"), f"{stage}_all")(job)
+        getattr(import_module("causal_tasks.runners.threads"), f"{stage}_all")(job)
     return {"aspects": [one(each.name) for each in aspects_of(job)]}
 
 

@@ -4,29 +4,30 @@ from dataclasses import asdict, replace
 
 from pydantic import TypeAdapter
 
-from causal_tasks import __version__
+from causal_tasks.bundle import VERSION
+from causal_tasks.checks.verdict import with_verdicts
 from causal_tasks.cohorts.designs import DESIGNS
-from causal_tasks.effects.results import Analysis
 from causal_tasks.effects.summary import ranked
-from causal_tasks.effects.trend import Told
-from causal_tasks.effects.verdict import with_verdicts
 from causal_tasks.heterogeneity.entities import leading
+from causal_tasks.home import history
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.home.manifests import with_last_read
+from causal_tasks.labels.sentiment import LEXICON
 from causal_tasks.narrate.maps import map_of
 from causal_tasks.narrate.story import narrate
 from causal_tasks.report.exports import effects_csv, effects_json, table_csv
 from causal_tasks.report.page import render_page
-from causal_tasks.stages import history
-from causal_tasks.stages.account import account_of
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.trend import Narration
+from causal_tasks.runners.threads import estimate_all, explain_all
+from causal_tasks.snapshots.account import account_of
 from causal_tasks.stages.audited import latest_audit
-from causal_tasks.stages.discover import discover, discovery_of
+from causal_tasks.stages.discovery import discover, discovery_of
 from causal_tasks.stages.estimate import EFFECT
-from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.forest import stakes_by_entity
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import aspects_of, chosen_pack, settings_of
-from causal_tasks.stages.lineage import with_last_read
 from causal_tasks.stages.split import split
-from causal_tasks.stages.together import estimate_all, explain_all
-from causal_tasks.stages.whom import stakes_by_entity
-from causal_tasks.text.sentiment import LEXICON
 
 FILES = ("report.html", "effects.csv", "effects.json", "entities.csv")
 
@@ -55,7 +56,7 @@ def report(job: Job) -> Artifact:
             study=study.name,
             snapshot=job.snapshot.id,
             key=job.key("report", inputs),
-            version=__version__,
+            version=VERSION,
             design=study.design,
             model=study.model,
             question=DESIGNS[study.design].question,
@@ -71,7 +72,7 @@ def report(job: Job) -> Artifact:
             narratives=found.narratives,
             entities=leading(stakes),
         )
-        analysis = replace(analysis, narration=Told(narrate(map_of(analysis)).paragraphs))
+        analysis = replace(analysis, narration=Narration(narrate(map_of(analysis)).paragraphs))
         texts = (render_page(analysis), effects_csv(analysis), effects_json(analysis), table_csv(stakes))
         return Output(
             analysis.to_dict(), {name: text.encode() for name, text in zip(FILES, texts, strict=True)}

@@ -5,15 +5,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from causal_tasks.home.artifacts import Content, Output
+from causal_tasks.home.trained import HELD_OUT
 from causal_tasks.models.data import FOLDS
+from causal_tasks.models.description import DESCRIPTION, MEANING, WEIGHTS, Description, checkpoint_name
 from causal_tasks.models.fit import Fit
-from causal_tasks.scoring.description import DESCRIPTION, MEANING, WEIGHTS, Description, checkpoint_name
-from causal_tasks.scoring.vocabulary import term_keys
+from causal_tasks.models.words.vocabulary import term_keys
 from causal_tasks.stages.cohort import cohort, load_sample
 from causal_tasks.stages.encode import encode
-from causal_tasks.stages.job import Content, Job, Output
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import aspect_index, aspects_of, label
-from causal_tasks.stages.models import HELD_OUT
 
 
 def for_scoring(job: Job, aspect: str, units: pd.DataFrame, fitted: Fit) -> Output:
@@ -36,7 +37,7 @@ def for_scoring(job: Job, aspect: str, units: pd.DataFrame, fitted: Fit) -> Outp
         bags = load_sample(job, aspect).bags
         assert bags is not None
         weights["terms"] = term_keys(bags)[weights["terms"]]
-        del weights["pull"], weights["from_covariates"]
+        del weights["contributions"], weights["from_covariates"]
     about = Description(
         model=study.model,
         design=study.design,

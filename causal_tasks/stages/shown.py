@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from causal_tasks.effects.shown import without_quotes
-from causal_tasks.stages.job import Artifact, Job
+from causal_tasks.home.artifacts import Artifact
+from causal_tasks.report.privacy import without_quotes
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import aspects_of
 from causal_tasks.stages.split import load_corpus, load_split_reviews
 from causal_tasks.text.names import Names

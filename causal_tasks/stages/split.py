@@ -7,9 +7,11 @@ import pandas as pd
 
 from causal_tasks.cohorts.folds import numbered
 from causal_tasks.errors import InputError
+from causal_tasks.home.artifacts import MANIFEST, Artifact, Output
+from causal_tasks.home.parts import study_key
 from causal_tasks.ingest.values import typed
-from causal_tasks.stages.job import MANIFEST, Artifact, Job, Output
-from causal_tasks.stages.snapshots import load_reviews, study_key
+from causal_tasks.snapshots.reviews import load_reviews
+from causal_tasks.stages.job import Job
 from causal_tasks.text.corpus import Corpus, build_corpus, extend_corpus, text_keys
 
 _STAGE = "clauses"

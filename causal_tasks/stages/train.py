@@ -1,9 +1,10 @@
 """Stage: fit and calibrate one aspect's model, ending at the table of out-of-fold predictions."""
 
-from causal_tasks.stages.cache import model_stamp
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.home.cache import model_stamp
 from causal_tasks.stages.cohort import cohort, load_cohort
 from causal_tasks.stages.encode import load_vectors
-from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import load_labelled
 
 
@@ -13,7 +14,7 @@ def train(job: Job, aspect: str) -> Artifact:
     def compute() -> Output:
         if units.summary["reason"]:
             return Output({"reason": units.summary["reason"]})
-        from causal_tasks.stages.fitting import fit_cohort
+        from causal_tasks.fitting.cohorts import fit_cohort
         from causal_tasks.stages.scorable import for_scoring
 
         found, data = load_cohort(job, aspect), load_labelled(job)

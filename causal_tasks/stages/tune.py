@@ -6,12 +6,13 @@ from itertools import product
 import numpy as np
 from tqdm import tqdm
 
-from causal_tasks.effects.results import Explanation
+from causal_tasks.home.artifacts import Artifact, Output
 from causal_tasks.models.alpha import first_alphas
 from causal_tasks.models.data import FirstStage, Sample, Scores
-from causal_tasks.models.tuning import CURVES, Recipe, TunedFold, tune_fold
+from causal_tasks.models.finetuned.training import CURVES, Recipe, TunedFold, tune_fold
+from causal_tasks.results.effect import Explanation
 from causal_tasks.stages.cohort import cohort, load_sample
-from causal_tasks.stages.job import Artifact, Job, Output
+from causal_tasks.stages.job import Job
 from causal_tasks.study import Study
 from causal_tasks.text.pretrained import locate
 
@@ -69,7 +70,7 @@ def stored_fold(job: Job, cohort_key: str, sample: Sample, alpha: float, fold: i
 
 
 def explain_tuned(job: Job, cohort_key: str, sample: Sample, alpha: float) -> Explanation:
-    from causal_tasks.explain.finetuned import explain_finetuned
+    from causal_tasks.models.finetuned.explain import explain_finetuned
 
     def read(fold: int) -> TunedFold:
         stored = stored_fold(job, cohort_key, sample, alpha, fold)

@@ -27,7 +27,7 @@ Split = Literal["entities", "reviews"]
 Settings = TypeVar("Settings", bound=Section)
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
-PACKS = PACKAGE / "text" / "packs"
+PACKS = PACKAGE / "labels" / "packs"
 MAX_STUDY_BYTES = 1_000_000
 MAX_ASPECTS = 200
 

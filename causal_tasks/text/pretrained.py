@@ -190,3 +190,9 @@ def batches(lengths: np.ndarray, budget: int) -> Iterator[np.ndarray]:
         size = max(1, budget // lengths[group[0]])
         for start in range(0, len(group), size):
             yield group[start : start + size]
+
+
+def word_at(text: str, encoding: Any, word_id: int) -> str:
+    """A whole word in lower case, however many tokens it took."""
+    start, end = encoding.word_to_chars(word_id)
+    return text[start:end].strip().strip(".!?").lower()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from causal_tasks.text.mentions import Stems
+from causal_tasks.text.stems import Stems
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from causal_tasks import __version__
+from causal_tasks.bundle import VERSION
 from causal_tasks.tracking.names import DECISION_TAG, SNAPSHOT_TAG, TRIAL_TAG
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def _save(model: Model, target: Path, empty: Path) -> None:
             signature=ModelSignature(
                 Schema([ColSpec("string", "text")]), Schema([ColSpec("double", name) for name in OUTPUTS])
             ),
-            pip_requirements=[f"whystars=={__version__}", f"mlflow=={metadata.version('mlflow')}"],
+            pip_requirements=[f"whystars=={VERSION}", f"mlflow=={metadata.version('mlflow')}"],
         )
     # The weights go in afterwards, which saves copying large checkpoints twice.
     folder = target / "artifacts" / empty.name

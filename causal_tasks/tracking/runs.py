@@ -11,8 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causal_tasks.effects.results import Analysis, Effect
 from causal_tasks.report.exports import FIGURES, FORMAT_VERSION
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Effect
 from causal_tasks.tracking import names
 from causal_tasks.tracking.client import connected, experiment_for
 from causal_tasks.tracking.models import Champion, Decision, Model, contest, register

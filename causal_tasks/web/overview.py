@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
-from causal_tasks.effects.results import Analysis
-from causal_tasks.stages.job import MANIFEST, Artifact
+from causal_tasks.home.artifacts import MANIFEST, Artifact
+from causal_tasks.home.manifests import Snapshot, read_manifest, snapshot_ids, snapshot_of
+from causal_tasks.home.parts import study_key
+from causal_tasks.home.reports import Result, list_results
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.snapshots.gate import Status, gate_status
 from causal_tasks.stages.report import FILES, analysis_of
-from causal_tasks.stages.results import Result, list_results
-from causal_tasks.stages.snapshots import Snapshot, read_manifest, snapshot_ids, snapshot_of, study_key
-from causal_tasks.stages.validate import Status, gate_status
 from causal_tasks.store import Store
 from causal_tasks.store.folder import FolderStore
 from causal_tasks.study import Study

@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.exceptions import HTTPException
 
 from causal_tasks.errors import InputError
+from causal_tasks.home.manifests import snapshot_ids
 from causal_tasks.report import wording
-from causal_tasks.stages.snapshots import snapshot_ids
 from causal_tasks.store import open_store
 from causal_tasks.study import Study, build_study
 from causal_tasks.web.overview import Overview, overview, report_page, study_names

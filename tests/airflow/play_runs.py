@@ -17,11 +17,12 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from causal_tasks.bundle import folder
-from causal_tasks.stages import remote, retention
+from causal_tasks.home.manifests import snapshot_ids
+from causal_tasks.runners import orders as remote
 from causal_tasks.stages.publish import pointer_of
-from causal_tasks.stages.snapshots import snapshot_ids
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
+from causal_tasks.upkeep import prune as retention
 
 path, home, steps = Path(sys.argv[1]), sys.argv[2], json.loads(sys.argv[3])
 study, store, alerts = load_study(path), open_store(home), path.with_name("alerts.jsonl")

@@ -13,7 +13,7 @@ from kubernetes.client import ApiException
 
 from causal_tasks.bundle import folder
 from causal_tasks.errors import InputError
-from causal_tasks.stages.remote import Order, placed, reply_to
+from causal_tasks.runners.orders import Order, placed, reply_to
 from causal_tasks.study import load_pack
 
 
@@ -134,7 +134,7 @@ def test_an_image_of_other_code_refuses_the_order(order_of, whystars, monkeypatc
 LOCAL_STAGES = """
 import sys, runpy
 runpy.run_path(sys.argv[1])
-from causal_tasks.stages.remote import Order
+from causal_tasks.runners.orders import Order
 from causal_tasks.store import open_store
 order, store = Order.model_validate_json(sys.argv[2]), open_store(sys.argv[3])
 for stage in ("validate", "plan", "split", "estimate", "report", "publish", "alerts", "plan"):

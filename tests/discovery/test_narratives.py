@@ -6,9 +6,9 @@ from spacy.tokens import Doc
 
 from causal_tasks.discovery.stories import count_stories
 from causal_tasks.errors import InputError
+from causal_tasks.labels.mentions import find_mentions
+from causal_tasks.labels.triples import Triple, parser_missing, triples_of
 from causal_tasks.study import Aspect, build_study
-from causal_tasks.text.topics import find_topics
-from causal_tasks.text.triples import Triple, parser_missing, triples_of
 
 VOCAB = English().vocab
 
@@ -61,6 +61,6 @@ def test_a_narrative_aspect_finds_the_passive_and_irregular_forms_but_not_denial
     }
     aspect = Aspect(name="lapse", narrative={"agent": "waiters", "verb": "forgot", "patient": "order"})
     assert aspect.contrast == "mention"
-    assert find_topics(pd.DataFrame({"text": list(told)}), None, [aspect]).found[:, 0].tolist() == [
+    assert find_mentions(pd.DataFrame({"text": list(told)}), None, [aspect]).found[:, 0].tolist() == [
         *told.values()
     ]

@@ -5,24 +5,24 @@ import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
-from causal_tasks.effects import estimators
-from causal_tasks.effects.audit import (
-    Audit,
+from causal_tasks.audit.checks import (
     Trial,
     keyword_sensitivity,
     placebo_check,
     planted_check,
+    recovery,
     stability,
-    tally,
 )
+from causal_tasks.checks.fit import balance_check, confounding_check, overlap_checks
+from causal_tasks.checks.verdict import holm, with_verdicts
+from causal_tasks.effects import estimators
 from causal_tasks.effects.balance import worst_imbalance
 from causal_tasks.effects.calibration import calibration
-from causal_tasks.effects.checks import balance_check, confounding_check, overlap_checks
 from causal_tasks.effects.comparisons import comparison, comparison_checks
 from causal_tasks.effects.estimators import Predictions
-from causal_tasks.effects.results import Check, Effect
 from causal_tasks.effects.sensitivity import sensitivity
-from causal_tasks.effects.verdict import holm, with_verdicts
+from causal_tasks.results.audit import Audit
+from causal_tasks.results.effect import Check, Effect
 
 
 def effect(estimate, error=0.05, name="a", **fields):
@@ -140,15 +140,15 @@ def test_one_rule_turns_checks_into_a_verdict():
 
 def test_an_audit_flags_bias_and_passes_noise():
     honest = [Trial(-0.4, -0.4 + miss, -0.45 + miss, -0.35 + miss, -0.7, -0.39) for miss in (0.02, -0.02) * 5]
-    assert tally(honest).error_ratio == pytest.approx(0.05)
-    assert planted_check("planted_effect", tally(honest)).status == "pass"
+    assert recovery(honest).error_ratio == pytest.approx(0.05)
+    assert planted_check("planted_effect", recovery(honest)).status == "pass"
     assert (
-        planted_check("planted_effect", tally([replace(each, estimate=-0.6) for each in honest])).status
+        planted_check("planted_effect", recovery([replace(each, estimate=-0.6) for each in honest])).status
         == "fail"
     )
-    assert planted_check("planted_effect", tally([Trial(-0.4, None, None, None)])).status == "warn"
-    assert placebo_check("placebo", tally([Trial(0, 0.2, 0.1, 0.3)] * 10), 1).status == "fail"
-    assert placebo_check("placebo", tally([Trial(0, 0.05, -0.1, 0.2)] * 10), 1).status == "pass"
+    assert planted_check("planted_effect", recovery([Trial(-0.4, None, None, None)])).status == "warn"
+    assert placebo_check("placebo", recovery([Trial(0, 0.2, 0.1, 0.3)] * 10), 1).status == "fail"
+    assert placebo_check("placebo", recovery([Trial(0, 0.05, -0.1, 0.2)] * 10), 1).status == "pass"
 
 
 def test_refits_that_wander_are_flagged():

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causal_tasks.effects.results import Term
-from causal_tasks.explain.terms import divergence
+from causal_tasks.models.terms import divergence
+from causal_tasks.results.effect import Term
 from causal_tasks.stages.explain import explain
 
 TELLING = "zebras roam"

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causal_tasks.explain.attention import compare_attention
+from causal_tasks.models.finetuned.attention import compare_attention
 from causal_tasks.simulate.planted import draw
 from causal_tasks.stages.cohort import cohort, load_sample
 from causal_tasks.stages.tune import explain_tuned, tuned_first_stage

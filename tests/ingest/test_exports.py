@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.snapshots import load_quarantine, load_reviews
+from causal_tasks.snapshots.ingest import ingest
+from causal_tasks.snapshots.reviews import load_quarantine, load_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study, load_study
 

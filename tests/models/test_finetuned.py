@@ -3,10 +3,10 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from causal_tasks.explain.attention import word_attention
-from causal_tasks.models import finetuned
-from causal_tasks.models.finetuned import TunedNetwork
-from causal_tasks.models.packing import Passage
+from causal_tasks.models.finetuned import network as finetuned
+from causal_tasks.models.finetuned.attention import word_attention
+from causal_tasks.models.finetuned.network import TunedNetwork
+from causal_tasks.models.finetuned.packing import Passage
 from causal_tasks.text.pretrained import Hardware
 
 KINDS = ["bert", "distilbert", "roberta", "xlm-roberta", "mpnet", "electra"]

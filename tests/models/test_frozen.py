@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from causal_tasks.models.calibration import fit_temperature
 from causal_tasks.models.data import Bags, Sample
-from causal_tasks.models.frozen import MAX_ROUNDS, fit_frozen
+from causal_tasks.models.frozen.network import MAX_ROUNDS, fit_frozen
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from causal_tasks.errors import InputError
 from causal_tasks.models.data import Bags
-from causal_tasks.models.packing import Packer
+from causal_tasks.models.finetuned.packing import Packer
 
 
 @pytest.fixture(scope="module")

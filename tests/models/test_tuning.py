@@ -11,9 +11,9 @@ from causal_tasks.cohorts.cohort import finish
 from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
 from causal_tasks.errors import InputError
-from causal_tasks.models import finetuned
-from causal_tasks.models.finetuned import TunedNetwork
-from causal_tasks.models.tuning import PATIENCE, Recipe, split_for_stopping, tune_fold
+from causal_tasks.models.finetuned import network as finetuned
+from causal_tasks.models.finetuned.network import TunedNetwork
+from causal_tasks.models.finetuned.training import PATIENCE, Recipe, split_for_stopping, tune_fold
 from causal_tasks.simulate.planted import draw
 from causal_tasks.study import build_study
 from causal_tasks.text.pretrained import Hardware

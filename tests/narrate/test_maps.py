@@ -2,10 +2,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from causal_tasks.effects.results import Analysis, Effect, Explanation, Term, Verdict
 from causal_tasks.narrate.drawing import draw
 from causal_tasks.narrate.maps import RATING, map_of
 from causal_tasks.narrate.story import narrate
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.effect import Effect, Explanation, Term, Verdict
 
 MARKUP = "<script>&{{x}}"
 

@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.opinions import TRUTH, with_instrument, with_topical_bias
 from causal_tasks import analyze, estimate_effect
-from causal_tasks.effects.opinions import Opinion
 from causal_tasks.opinions.agreement import agreement_checks
 from causal_tasks.report.page import render_page
+from causal_tasks.results.opinions import Opinion
 from causal_tasks.stages import opinions as stage
 
 

@@ -9,8 +9,8 @@ from bs4 import BeautifulSoup
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.merge import replay
 from causal_tasks.quality.change import OUTLINED, measure_change, outline
+from causal_tasks.snapshots.gate import validate
 from causal_tasks.stages.publish import published
-from causal_tasks.stages.validate import validate
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
 

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.stages.ingest import ingest
+from causal_tasks.home.manifests import list_snapshots
+from causal_tasks.snapshots.ingest import ingest
+from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.stages.publish import published
-from causal_tasks.stages.snapshots import list_snapshots, load_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
 

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from causal_tasks.effects.results import Effect, Estimate, Verdict
-from causal_tasks.effects.variation import EntityStakes, Stake
 from causal_tasks.report import advice
 from causal_tasks.report.page import render_page
+from causal_tasks.results.effect import Effect, Estimate, Verdict
+from causal_tasks.results.heterogeneity import EntityStakes, Stake
 
 
 def effect(name, contrast, estimate, stake, level="solid"):

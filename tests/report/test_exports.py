@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from pydantic import TypeAdapter
 
-from causal_tasks.effects.results import Analysis
 from causal_tasks.errors import InputError
 from causal_tasks.report.exports import effects_csv, effects_json
+from causal_tasks.results.analysis import Analysis
 
 
 def renamed(analysis, name):

@@ -4,12 +4,12 @@ from html.parser import HTMLParser
 
 import pytest
 
-from causal_tasks.effects.results import Explanation, Segment, Step, Term
-from causal_tasks.effects.trend import Point
 from causal_tasks.report.axis import axis_over
 from causal_tasks.report.changes import changes
 from causal_tasks.report.page import render_page
 from causal_tasks.report.scatter import scatter
+from causal_tasks.results.effect import Explanation, Segment, Step, Term
+from causal_tasks.results.trend import Point
 
 MARKUP = """"><script src="x.js"></script><img src=x onerror=alert(1)></style>{{ 6 * 7 }}{% raw %}&amp;"""
 

@@ -6,11 +6,11 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.special import logit
 
-from causal_tasks.scoring.description import MEANING
+from causal_tasks.home.trained import Trained
+from causal_tasks.models.description import MEANING
 from causal_tasks.scoring.scorer import Scorer
+from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.stages.cohort import load_sample
-from causal_tasks.stages.models import Trained
-from causal_tasks.stages.snapshots import load_reviews
 from causal_tasks.stages.split import split
 from causal_tasks.stages.train import train
 from causal_tasks.text.corpus import text_keys

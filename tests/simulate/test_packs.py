@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from causal_tasks.labels.keywords import find_keywords
 from causal_tasks.study import load_pack, pack_names
-from causal_tasks.text.mentions import find_keywords, stem_texts
+from causal_tasks.text.stems import stem_texts
 
 
 @pytest.mark.parametrize("pack", pack_names())

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from causal_tasks.labels.keywords import find_keywords
 from causal_tasks.simulate.phrases import load_bank
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.study import load_pack
-from causal_tasks.text.mentions import find_keywords, stem_texts
 from causal_tasks.text.sentences import split_clauses, split_reviews
+from causal_tasks.text.stems import stem_texts
 
 BANK = load_bank()
 ASPECTS = load_pack("schools")

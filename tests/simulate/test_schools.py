@@ -7,10 +7,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from causal_tasks.errors import InputError
+from causal_tasks.labels.keywords import find_keywords
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.study import load_pack
-from causal_tasks.text.mentions import find_keywords, stem_texts
 from causal_tasks.text.sentences import split_reviews, split_sentences
+from causal_tasks.text.stems import stem_texts
 
 ASPECTS = load_pack("schools")
 NAMES = [aspect.name for aspect in ASPECTS]

@@ -8,10 +8,10 @@ import pytest
 
 from causal_tasks.errors import Damaged, GateFailed, InputError
 from causal_tasks.ingest import scrape
-from causal_tasks.stages import reads
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.snapshots import load_reviews
-from causal_tasks.stages.validate import validate
+from causal_tasks.snapshots import reads
+from causal_tasks.snapshots.gate import validate
+from causal_tasks.snapshots.ingest import ingest
+from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 

@@ -3,9 +3,9 @@ import shutil
 import pandas as pd
 import pytest
 
+from causal_tasks.home.artifacts import Output
 from causal_tasks.stages.encode import encoded_counts, load_vectors
 from causal_tasks.stages.estimate import headline
-from causal_tasks.stages.job import Output
 from causal_tasks.stages.label import chosen_pack
 
 

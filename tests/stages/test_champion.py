@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causal_tasks.effects.results import Check, Effect
-from causal_tasks.stages.champion import decide
+from causal_tasks.results.effect import Check, Effect
 from causal_tasks.tracking import Champion
+from causal_tasks.tracking.champion import decide
 
 PASSED = Effect("service", "ok", estimate=0.1, checks=[Check("balance", "warn", "")])
 

@@ -1,7 +1,7 @@
+from causal_tasks.simulate.demo import running_demo
 from causal_tasks.simulate.schools import simulate_schools
-from causal_tasks.stages.demo import running_demo
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.snapshots import load_reviews
+from causal_tasks.snapshots.ingest import ingest
+from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
 

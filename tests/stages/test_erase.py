@@ -4,11 +4,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from causal_tasks.stages import erase
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.snapshots import list_snapshots, load_reviews
+from causal_tasks.home.manifests import list_snapshots
+from causal_tasks.snapshots.ingest import ingest
+from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
+from causal_tasks.upkeep import erase
 
 SECRET = "The zebrafish in the lobby reminded me of my divorce"
 

@@ -6,20 +6,21 @@ import pytest
 
 from benchmarks.retention import encode
 from causal_tasks.errors import InputError
-from causal_tasks.stages.cache import cached_keys
+from causal_tasks.home.artifacts import Output
+from causal_tasks.home.cache import cached_keys
+from causal_tasks.home.leases import pruning
+from causal_tasks.home.manifests import manifest_key, read_manifest
+from causal_tasks.runners.local import run
+from causal_tasks.runners.orders import Order, placed
+from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.stages.encode import encoded_counts, load_vectors
-from causal_tasks.stages.forget import forget_work
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.job import Job, Output
-from causal_tasks.stages.leases import pruning
+from causal_tasks.stages.job import Job
 from causal_tasks.stages.publish import published
-from causal_tasks.stages.remote import Order, placed
-from causal_tasks.stages.run import run
-from causal_tasks.stages.snapshots import manifest_key, read_manifest
 from causal_tasks.stages.split import load_corpus
 from causal_tasks.store import document, fetch, open_store
 from causal_tasks.study import build_study, load_study
 from causal_tasks.text.corpus import build_corpus
+from causal_tasks.upkeep.forget import forget_work
 
 ERASED = pd.Series(["Zebedee hid my trombone. The janitor found it in the moat."])
 
@@ -56,7 +57,7 @@ def test_clauses_that_other_rules_or_an_audit_cut_leave_the_cache_too(job_in, mo
     count = encoded_counts(job)["sentences"]
     job.stored("audit", [], lambda: Output({"new": encode(job.store, np.arange(5))}))
     erased = len(build_corpus(ERASED).texts)
-    monkeypatch.setattr("causal_tasks.stages.forget.build_corpus", lambda texts: build_corpus(texts[:0]))
+    monkeypatch.setattr("causal_tasks.upkeep.forget.build_corpus", lambda texts: build_corpus(texts[:0]))
     forget_work(job.study, job.store, ERASED)
     assert len(cached_keys(job.store, "")) == count - erased
 

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.snapshots import find_snapshot, list_snapshots, load_quarantine, load_reviews
+from causal_tasks.home.manifests import list_snapshots
+from causal_tasks.snapshots.choice import find_snapshot
+from causal_tasks.snapshots.ingest import ingest
+from causal_tasks.snapshots.reviews import load_quarantine, load_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import Study, build_study
 

@@ -9,10 +9,11 @@ import pytest
 
 from causal_tasks.errors import InputError
 from causal_tasks.ingest import scrape
-from causal_tasks.stages import ingest as stage
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.snapshots import find_snapshot, load_quarantine, load_reviews
-from causal_tasks.stages.validate import gate_status, validate
+from causal_tasks.snapshots import ingest as stage
+from causal_tasks.snapshots.choice import find_snapshot
+from causal_tasks.snapshots.gate import gate_status, validate
+from causal_tasks.snapshots.ingest import ingest
+from causal_tasks.snapshots.reviews import load_quarantine, load_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 

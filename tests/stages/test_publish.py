@@ -11,15 +11,15 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.stages.compare import compare
-from causal_tasks.stages.ingest import ingest
+from causal_tasks.runners.compare import compare
+from causal_tasks.runners.local import run
+from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.stages.job import Job
 from causal_tasks.stages.publish import pointer_of, publish, published, queued
-from causal_tasks.stages.retention import DAY, prune
-from causal_tasks.stages.run import run
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 from causal_tasks.tracking import TrackingUnavailable, sqlite_uri
+from causal_tasks.upkeep.prune import DAY, prune
 from tests.tracking.server import mlflow_server
 
 ASPECT = {"name": "teaching", "keywords": ["teacher", "teaching", "lesson"]}
@@ -106,7 +106,7 @@ def test_trials_retries_backfills_and_prune_all_leave_the_champion_alone(
     publish(night(study, 1600), trial=True)
     last = night(study, 1700)
     with monkeypatch.context() as patch:
-        patch.setattr("causal_tasks.stages.champion.MIN_SHARED_ARM", 10**6)
+        patch.setattr("causal_tasks.tracking.champion.MIN_SHARED_ARM", 10**6)
         publish(last)
     assert prune(study, store, keep_last=1, now=time.time() + 40 * DAY).runs == 4
     assert [int(each.version) for each in versions(store)] == [1, 4]

@@ -9,16 +9,19 @@ import pytest
 
 from benchmarks.retention import encode, job_on, log, work
 from causal_tasks.errors import InputError
-from causal_tasks.stages import retention
-from causal_tasks.stages.cache import Cache
-from causal_tasks.stages.job import Job, Output
-from causal_tasks.stages.leases import claim, pruning
-from causal_tasks.stages.retention import DAY, prune
-from causal_tasks.stages.snapshots import list_snapshots, load_reviews, study_key
-from causal_tasks.stages.validate import validate
+from causal_tasks.home.artifacts import Output
+from causal_tasks.home.cache import Cache
+from causal_tasks.home.leases import claim, pruning
+from causal_tasks.home.manifests import list_snapshots
+from causal_tasks.home.parts import study_key
+from causal_tasks.snapshots.gate import validate
+from causal_tasks.snapshots.reviews import load_reviews
+from causal_tasks.stages.job import Job
 from causal_tasks.store import document, open_store
 from causal_tasks.study import build_study
 from causal_tasks.tracking import sqlite_uri
+from causal_tasks.upkeep import prune as retention
+from causal_tasks.upkeep.prune import DAY, prune
 
 STUDY = build_study({"name": "inn"})
 

@@ -8,8 +8,9 @@ import pytest
 
 from causal_tasks import estimate_effect
 from causal_tasks.discovery import explore
-from causal_tasks.effects.shown import with_names_masked
-from causal_tasks.stages import discover
+from causal_tasks.labels.triples import Triple
+from causal_tasks.report.privacy import with_names_masked
+from causal_tasks.stages import discovery as discover
 from causal_tasks.stages.estimate import estimate
 from causal_tasks.stages.explain import explain
 from causal_tasks.stages.job import Job
@@ -18,7 +19,6 @@ from causal_tasks.stages.publish import publish
 from causal_tasks.stages.report import FILES, analysis_of, report
 from causal_tasks.study import load_pack
 from causal_tasks.text.names import Names
-from causal_tasks.text.triples import Triple
 
 ASPECTS = [load_pack("schools")[1].model_dump()]
 PEOPLE = "(?i)zabrowt|jennifer|vexley"

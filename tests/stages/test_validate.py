@@ -6,16 +6,16 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.validate import validate
+from causal_tasks.snapshots.gate import validate
+from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.store import open_store
 from causal_tasks.study import Study
 
 STUDY = Study(name="inn")
 SCRIPT = """
 import sys
-from causal_tasks.stages.snapshots import find_snapshot
-from causal_tasks.stages.validate import validate
+from causal_tasks.snapshots.reviews import find_snapshot
+from causal_tasks.snapshots.gate import validate
 from causal_tasks.store import open_store
 from causal_tasks.study import Study
 study, store = Study(name="inn"), open_store(sys.argv[1])

@@ -13,8 +13,11 @@ import pytest
 
 from causal_tasks.cli import main
 from causal_tasks.errors import Damaged
+from causal_tasks.home import cache
+from causal_tasks.home.reports import list_results
+from causal_tasks.labels import pretrained
 from causal_tasks.simulate.schools import simulate_schools
-from causal_tasks.stages import cache, pretrained
+from causal_tasks.snapshots.choice import find_snapshot
 from causal_tasks.stages.alerts import alerts
 from causal_tasks.stages.audited import audit_key
 from causal_tasks.stages.job import Job
@@ -22,8 +25,6 @@ from causal_tasks.stages.label import chosen_pack
 from causal_tasks.stages.plan import plan
 from causal_tasks.stages.publish import pointer_of, publish, published
 from causal_tasks.stages.report import FILES
-from causal_tasks.stages.results import list_results
-from causal_tasks.stages.snapshots import find_snapshot
 from causal_tasks.store import document, open_store
 from causal_tasks.study import load_study
 from causal_tasks.text.corpus import build_corpus

@@ -12,8 +12,9 @@ import pytest
 
 from benchmarks.faults import state, write_study
 from causal_tasks.errors import InputError
-from causal_tasks.stages.job import Job, Output
-from causal_tasks.stages.run import open_job, run
+from causal_tasks.home.artifacts import Output
+from causal_tasks.runners.local import open_job, run
+from causal_tasks.stages.job import Job
 from causal_tasks.store import open_store
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.retention import encode
 from causal_tasks.errors import InputError
-from causal_tasks.stages.cache import Cache
+from causal_tasks.home.cache import Cache
 from causal_tasks.store import fetch, matching, open_store
 
 

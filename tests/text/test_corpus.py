@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from causal_tasks.text.corpus import build_corpus, extend_corpus
-from causal_tasks.text.mentions import stem_texts
+from causal_tasks.text.stems import stem_texts
 
 PIECES = ["Good soup", ". ", " but ", "rude staff", "5 stars", "\n", "Café's", "—", "don't", "  ", "wi-fi!"]
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), max_size=8)

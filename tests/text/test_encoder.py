@@ -6,9 +6,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from causal_tasks.errors import InputError
+from causal_tasks.labels.sentiment import Judge
 from causal_tasks.text.encoder import Encoder
 from causal_tasks.text.pretrained import batches, locate
-from causal_tasks.text.sentiment import Judge
 
 TEXTS = [
     "The roof leaks",

@@ -3,16 +3,17 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
+from causal_tasks.labels.coverage import best_pack
+from causal_tasks.labels.distil import budget_for, distil_tone
+from causal_tasks.labels.given import given_labels
+from causal_tasks.labels.keywords import find_keywords
+from causal_tasks.labels.mentions import find_mentions
+from causal_tasks.labels.reviews import label_reviews
 from causal_tasks.study import Aspect, Study
 from causal_tasks.text.corpus import build_corpus
-from causal_tasks.text.coverage import best_pack
-from causal_tasks.text.distil import budget_for, distil_tone
 from causal_tasks.text.encoder import Encoder
-from causal_tasks.text.given import given_labels
-from causal_tasks.text.labels import label_reviews
-from causal_tasks.text.mentions import find_keywords, stem_texts
 from causal_tasks.text.pretrained import locate
-from causal_tasks.text.topics import find_topics
+from causal_tasks.text.stems import stem_texts
 
 
 def found(texts, *keyword_lists):
@@ -82,7 +83,7 @@ def test_school_reviews_get_the_schools_pack(by_school, reviews):
     ],
 )
 def test_a_mention_that_is_negated_is_a_denial(text, denied):
-    topics = find_topics(pd.DataFrame({"text": [text]}), None, [Aspect(name="b", keywords=["bully"])])
+    topics = find_mentions(pd.DataFrame({"text": [text]}), None, [Aspect(name="b", keywords=["bully"])])
     assert (topics.found[0, 0], topics.denied[0, 0]) == (True, denied)
 
 
@@ -118,10 +119,10 @@ def test_mentions_are_found_by_meaning_where_the_keywords_are_silent():
     corpus = build_corpus(pd.Series([*texts, "The employees were kind", "The salad was great"]))
     vectors = Encoder(locate(Study(name="defaults").encoder)[0])(corpus.texts["text"].tolist())
     service = Aspect(name="service", keywords=subjects[:5])
-    assert find_topics(corpus.texts, vectors, [service]).found[:, 0].nonzero()[0][-1] == len(texts)
-    assert find_topics(corpus.texts, vectors, [service]).found.sum() == 71
+    assert find_mentions(corpus.texts, vectors, [service]).found[:, 0].nonzero()[0][-1] == len(texts)
+    assert find_mentions(corpus.texts, vectors, [service]).found.sum() == 71
     assert (
-        find_topics(corpus.texts, vectors, [service.model_copy(update={"by_meaning": False})]).found.sum()
+        find_mentions(corpus.texts, vectors, [service.model_copy(update={"by_meaning": False})]).found.sum()
         == 70
     )
 

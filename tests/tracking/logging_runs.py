@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from causal_tasks.effects.discoveries import Narratives, Proposal, Story, Topics
-from causal_tasks.effects.results import Analysis, Effect
+from causal_tasks.results.analysis import Analysis
+from causal_tasks.results.discovery import Narratives, Proposal, Story, Topics
+from causal_tasks.results.effect import Effect
 from causal_tasks.tracking import DataSet, Decision, Model, log_analysis
 
 WORD = "zanzibar"

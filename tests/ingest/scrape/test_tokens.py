@@ -9,10 +9,10 @@ import pytest
 
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.scrape.identity import entity_at
+from causal_tasks.runners.orders import Order, placed
 from causal_tasks.simulate.site import Reply
-from causal_tasks.stages.ingest import ingest
-from causal_tasks.stages.remote import Order, placed
-from causal_tasks.stages.snapshots import load_reviews
+from causal_tasks.snapshots.ingest import ingest
+from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 from causal_tasks.study.addresses import shown, storable, with_addresses_hidden

@@ -1,1 +1,0 @@
-"""Which words drive a model's predictions."""

@@ -1,0 +1,63 @@
+"""A study's snapshots, as their manifests describe them."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Any
+
+from causal_tasks.errors import Damaged
+from causal_tasks.home.parts import study_key
+from causal_tasks.store import Store
+from causal_tasks.study import Study
+
+_REMEDY = (
+    "Restore it from a backup. Or delete it, which drops that snapshot: the next run builds on the others."
+)
+Manifest = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Equal digests mean equal reviews from `load_reviews`, in any home. `ingested_at` is in UTC."""
+
+    id: str
+    digest: str
+    ingested_at: datetime
+    reviews: int
+    scale: tuple[float, float]
+
+
+def manifest_key(study: Study, id: str) -> str:
+    return study_key(study, f"snapshots/{id}.json")
+
+
+def snapshot_ids(store: Store, study: Study) -> list[str]:
+    return [PurePosixPath(key).stem for key in store.keys(study_key(study, "snapshots"))]
+
+
+def read_manifest(store: Store, study: Study, id: str) -> dict[str, Any]:
+    return store.read_json(manifest_key(study, id), _REMEDY)
+
+
+def snapshot_of(manifest: dict[str, Any]) -> Snapshot:
+    low, high = manifest["scale"]
+    ingested_at = datetime.fromisoformat(manifest["ingested_at"])
+    return Snapshot(manifest["id"], manifest["digest"], ingested_at, manifest["reviews"], (low, high))
+
+
+def list_snapshots(store: Store, study: Study) -> list[Snapshot]:
+    """Oldest first."""
+    return [snapshot_of(read_manifest(store, study, id)) for id in snapshot_ids(store, study)]
+
+
+def last_read_key(study: Study, id: str) -> str:
+    """The latest read that gave this snapshot. Written after it, so a crawl's state is never ahead of it."""
+    return study_key(study, f"reads/{id}.json")
+
+
+def with_last_read(store: Store, study: Study, id: str) -> Manifest:
+    manifest = read_manifest(store, study, id)
+    with suppress(FileNotFoundError, Damaged):  # Without it, the sources are read in full.
+        manifest |= store.read_json(last_read_key(study, id))
+    return manifest

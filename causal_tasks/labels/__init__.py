@@ -1,0 +1,1 @@
+"""What each review says of each aspect: mentions, tone and the packs of aspects."""

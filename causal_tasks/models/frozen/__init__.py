@@ -1,0 +1,1 @@
+"""The `frozen` model: small heads over the stored sentence vectors."""

@@ -1,0 +1,1 @@
+"""The `words` model: linear learners over words, which need no download."""

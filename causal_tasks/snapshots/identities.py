@@ -1,0 +1,47 @@
+"""The key under which a study hashes reviewers, and its record of who and what has been erased."""
+
+import secrets
+from dataclasses import asdict
+
+from pydantic import TypeAdapter
+
+from causal_tasks.errors import Damaged
+from causal_tasks.home.manifests import snapshot_ids
+from causal_tasks.home.parts import study_key
+from causal_tasks.ingest.erasures import Erasures
+from causal_tasks.store import Store, document
+from causal_tasks.study import Study
+
+_ERASED = "erased"
+
+
+def author_key(store: Store, study: Study) -> bytes:
+    """Random, and made at the first read."""
+    key = study_key(study, "author-key.json")
+    # In this order, since another first run makes its key before its snapshot.
+    is_first = not snapshot_ids(store, study)
+    if not store.exists(key):
+        if not is_first:
+            raise Damaged(store.complaint(key, missing=True))
+        store.create(key, document({"key": secrets.token_hex(32)}))
+    return bytes.fromhex(store.read_json(key)["key"])
+
+
+def erasures(store: Store, study: Study) -> Erasures:
+    remedy = (
+        "Restore it from a backup. Or delete it, and erase those reviews again if a source still has them."
+    )
+    found = [
+        TypeAdapter(Erasures).validate_python(store.read_json(key, remedy))
+        for key in erasure_keys(store, study)
+    ]
+    return Erasures(*([one for each in found for one in getattr(each, part)] for part in vars(Erasures())))
+
+
+def erasure_keys(store: Store, study: Study) -> list[str]:
+    return store.keys(study_key(study, _ERASED))
+
+
+def record_erasure(store: Store, study: Study, erased: Erasures) -> None:
+    """Each has a file of its own, so that two at once lose neither."""
+    store.write(study_key(study, f"{_ERASED}/{secrets.token_hex(8)}.json"), document(asdict(erased)))
