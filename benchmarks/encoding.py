@@ -58,7 +58,7 @@ def effects(job: Job, vectors: np.ndarray) -> pd.DataFrame:
     data, _ = label_with_models(job.store, study, load_split_reviews(job), corpus, study.aspects, vectors)
     for index, aspect in enumerate(study.aspects):
         draft = draft_cohort(data, index, study)
-        effect = effect_of(draft.blank(aspect.name), draft, study, corpus.texts, data.tone, vectors)
+        effect = effect_of(draft.counts(aspect.name), draft, study, corpus.texts, data.tone, vectors)
         found[aspect.name] = {"estimate": effect.estimate, "error": effect.std_error}
     return pd.DataFrame(found, dtype=float).T.dropna()
 

@@ -25,10 +25,10 @@ import pandas as pd
 from safetensors.numpy import load_file
 
 from causal_tasks.home.manifests import list_snapshots
+from causal_tasks.home.reports import published
 from causal_tasks.runners.local import run
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.snapshots.reviews import load_reviews
-from causal_tasks.stages.publish import published
 from causal_tasks.store import open_store
 from causal_tasks.study import Study, load_study
 
@@ -58,7 +58,7 @@ def state(study: Study, home: str | Path) -> dict[str, Any]:
     store = open_store(home)
     for key in store.keys("studies"):
         _READERS.get(Path(key).suffix, Path.read_bytes)(store.path(key))
-    current = published(store, study)
+    current = published(store, study.name)
     return {
         "snapshots": [load_reviews(store, study, each).to_csv() for each in list_snapshots(store, study)],
         "effects": current and [effect.to_dict() for effect in current.effects],

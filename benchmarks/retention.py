@@ -19,7 +19,8 @@ import pandas as pd
 
 from causal_tasks.home.artifacts import Artifact, Output
 from causal_tasks.home.cache import Cache
-from causal_tasks.home.manifests import manifest_key, read_manifest, snapshot_of
+from causal_tasks.home.manifests import read_manifest, snapshot_of
+from causal_tasks.home.paths import Paths
 from causal_tasks.results.analysis import Analysis
 from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.stages.job import Job
@@ -46,7 +47,7 @@ def job_on(store: Store, study: Study, night: int, when: float) -> Job:
         ingest(study, store, pd.DataFrame({"rating": [1, 5], "text": ["Cold soup", "Warm welcome"]}))
     dated = datetime.fromtimestamp(when, UTC).isoformat()
     manifest = read_manifest(store, study, "000001") | {"id": f"{night:06}", "ingested_at": dated}
-    store.write(manifest_key(study, manifest["id"]), document(manifest))
+    store.write(Paths(study.name).manifest(manifest["id"]), document(manifest))
     return Job(study, store, snapshot_of(manifest))
 
 

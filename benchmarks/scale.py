@@ -14,7 +14,7 @@ import yaml
 from benchmarks.common import parser, spawned
 from benchmarks.reviews import SHAPES
 from causal_tasks.bundle import folder
-from causal_tasks.stages.registry import STAGES
+from causal_tasks.stages.graph import STAGES
 from causal_tasks.store import open_store
 from causal_tasks.study import load_pack
 

@@ -8,9 +8,13 @@ import pandas as pd
 
 from causal_tasks.cohorts.from_table import Roles
 from causal_tasks.errors import InputError
+from causal_tasks.fitting.table import table_effect
+from causal_tasks.report import page as page  # It gives results their display in a notebook.
 from causal_tasks.results.analysis import Analysis
 from causal_tasks.results.discovery import Discovery
 from causal_tasks.results.effect import Effect
+from causal_tasks.runners.local import open_job, run
+from causal_tasks.stages import discovery
 from causal_tasks.store import DEFAULT_HOME, open_store
 from causal_tasks.study import Study, build_study
 
@@ -25,8 +29,6 @@ def analyze(
     `accept` lets a real change since the study's last call through the quality gate.
     Raises InputError for bad input.
     """
-    from causal_tasks.runners.local import run
-
     return run(_study_of(frame, settings), open_store(home), frame, accept=accept)
 
 
@@ -35,10 +37,7 @@ def discover(frame: pd.DataFrame, *, home: str | Path = DEFAULT_HOME, **settings
 
     `settings` are as for `analyze`. Raises InputError for bad input.
     """
-    from causal_tasks.runners.local import open_job
-    from causal_tasks.stages.discovery import discover, discovery_of
-
-    return discovery_of(discover(open_job(_study_of(frame, settings), open_store(home), frame), asked=True))
+    return discovery.discover(open_job(_study_of(frame, settings), open_store(home), frame))
 
 
 def _study_of(frame: pd.DataFrame, settings: dict[str, Any]) -> Study:
@@ -68,8 +67,6 @@ def estimate_effect(
     Each argument names columns of `frame`. `settings` are a study's `model`, `encoder`, `sentiment`,
     `alpha` and `seed`. Raises InputError for bad input.
     """
-    from causal_tasks.fitting.table import table_effect
-
     _require_frame(frame)
     given = {key: value for key, value in settings.items() if value is not None}
     study = build_study({"name": "effect", "covariates": covariates, "segments": segments, **given})

@@ -15,9 +15,11 @@ from typing import Any
 
 from causal_tasks.bundle import VERSION
 from causal_tasks.errors import InputError
-from causal_tasks.stages.registry import IN_PARTS, PER_ASPECT, STAGES
+from causal_tasks.stages.graph import STAGES
 from causal_tasks.store import DEFAULT_HOME
+from causal_tasks.study.models import MODELS
 
+_STAGE_COMMANDS = {name: stage for name, stage in STAGES.items() if stage.runs != "on request"}
 _ACCEPT = "accept a real change that the quality gate stopped"
 
 
@@ -85,13 +87,13 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="whystars",
         description="Which aspects of your reviews really move star ratings, and by how much.",
-        epilog=f"Each stage of `run` is a command too: {', '.join(STAGES)}.",
+        epilog=f"Each stage of `run` is a command too: {', '.join(_STAGE_COMMANDS)}.",
     )
     parser.add_argument("--version", action="version", version=f"whystars {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, handler: str, purpose: str, stores: bool = True) -> argparse.ArgumentParser:
-        listed: dict[str, Any] = {} if name in (*STAGES, "order") else {"help": purpose}
+        listed: dict[str, Any] = {} if name in (*_STAGE_COMMANDS, "order") else {"help": purpose}
         own = commands.add_parser(name, description=f"{purpose}.", **listed)
         own.set_defaults(command=name, handler=handler)
         own.add_argument("--json", action="store_true", help="print one JSON document")
@@ -102,7 +104,7 @@ def _parser() -> argparse.ArgumentParser:
         return own
 
     def with_model(own: argparse.ArgumentParser) -> argparse.ArgumentParser:
-        own.add_argument("--model", help="frozen (default), finetuned or words")
+        own.add_argument("--model", help=f"one of {', '.join(MODELS)} (default: frozen)")
         return own
 
     def with_study(own: argparse.ArgumentParser, past: bool = True) -> argparse.ArgumentParser:
@@ -193,8 +195,8 @@ def _parser() -> argparse.ArgumentParser:
     order = command("order", "order:order", "Run a stage that Airflow left in the home for a pod")
     order.add_argument("id", metavar="ID")
 
-    for name, purpose in STAGES.items():
-        stage = with_study(command(name, "stage:stage", purpose), past=name != "ingest")
+    for name, own in _STAGE_COMMANDS.items():
+        stage = with_study(command(name, "stage:stage", own.does), past=name != "ingest")
         stage.set_defaults(snapshot=None, aspect=None, as_of=None, accept=False, part=None, trial=False)
         if name != "ingest":
             stage.add_argument("--snapshot", metavar="ID", help="default: the latest")
@@ -202,8 +204,8 @@ def _parser() -> argparse.ArgumentParser:
             stage.add_argument("--accept", action="store_true", help=_ACCEPT)
         if name == "publish":
             stage.add_argument("--trial", action="store_true", help="log it, but leave the current result")
-        if name in IN_PARTS:
+        if own.in_parts:
             stage.add_argument("--part", metavar="K/N", help="do only this share of the work")
-        if name in PER_ASPECT:
+        if own.by_aspect:
             stage.add_argument("--aspect", metavar="NAME", help="default: each in turn")
     return parser

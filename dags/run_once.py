@@ -12,6 +12,9 @@ from typing import Any, TextIO
 
 from causal_tasks.bundle import folder
 from causal_tasks.errors import InputError
+from causal_tasks.home.artifacts import Artifact
+from causal_tasks.home.paths import Paths
+from causal_tasks.home.reports import analysis_of
 from causal_tasks.report.terminal import format_analysis
 from causal_tasks.report.wording import printable
 from causal_tasks.store import DEFAULT_HOME, Store, open_store
@@ -63,11 +66,8 @@ def main(running: ExitStack) -> int:
     if given.audit:
         print("\nFrom the next run on, verdicts include the audit's checks.", file=output)
         return 0
-    from causal_tasks.home.artifacts import Artifact
-    from causal_tasks.home.parts import study_key
-    from causal_tasks.stages.report import analysis_of
 
-    analysis = analysis_of(Artifact.open(store, study_key(study, f"report/{result['key']}")))
+    analysis = analysis_of(Artifact.open(store, Paths(study.name).artifact("report", result["key"])))
     print(f"\n{format_analysis(analysis, truth)}", file=output)
     return 0
 

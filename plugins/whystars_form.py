@@ -1,6 +1,6 @@
 """The trigger form, and what a run makes of the answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, get_args
@@ -8,7 +8,8 @@ from typing import Any, get_args
 from airflow.sdk import Param
 
 from causal_tasks.errors import InputError, suggest
-from causal_tasks.study import Aspect, Design, Model, Study, build_study, load_pack, pack_names
+from causal_tasks.study import Aspect, Design, Study, build_study, load_pack, pack_names
+from causal_tasks.study.models import MODELS
 
 OVERRIDES = ("aspects", "design", "model", "alpha")
 
@@ -32,13 +33,13 @@ def trigger_form(aspects: Sequence[str] = (), publishes: bool = True) -> dict[st
             "Design",
             ["string"],
             "What is compared: single reviews, whole entities, or an entity's earlier and later reviews.",
-            **_one_of(Design),
+            **_one_of(get_args(Design)),
         ),
         "model": optional(
             "Model",
             ["string"],
-            "What reads the text: a frozen encoder, a fine-tuned one (slow without a GPU), or word counts.",
-            **_one_of(Model),
+            f"What reads the text: {'; '.join(model.about for model in MODELS.values())}.",
+            **_one_of(MODELS),
         ),
         "alpha": optional(
             "Alpha",
@@ -57,8 +58,8 @@ def trigger_form(aspects: Sequence[str] = (), publishes: bool = True) -> dict[st
     return form
 
 
-def _one_of(choices: Any) -> dict[str, Any]:
-    return {"enum": [*get_args(choices), None], "values_display": {"null": "As in the study"}}
+def _one_of(choices: Iterable[str]) -> dict[str, Any]:
+    return {"enum": [*choices, None], "values_display": {"null": "As in the study"}}
 
 
 def given(answers: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,7 +77,10 @@ def overridden(study: Study, answers: Mapping[str, Any]) -> Study:
         changes["aspects"] = _chosen(study, changes["aspects"])
     with suppress(KeyError, ValueError):
         changes["alpha"] = float(changes["alpha"])
-    return build_study(dict(study) | changes, origin="The form")
+    settings = {name: value for name, value in study if name != "pack"} | {
+        "aspects": study.pack or study.aspects
+    }
+    return build_study(settings | changes, origin="The form")
 
 
 def day_of(answers: Mapping[str, Any]) -> date | None:

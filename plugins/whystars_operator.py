@@ -11,11 +11,11 @@ from whystars_alerts import notifier, send
 from whystars_pods import PodRunner, load_pods, pods_file
 from whystars_pool import POOL
 from whystars_run import open_run
-from whystars_tasks import TASKS
 
 from causal_tasks.errors import GateFailed, InputError
+from causal_tasks.home.paths import Paths
 from causal_tasks.runners.orders import Order
-from causal_tasks.stages.registry import NEED_TORCH
+from causal_tasks.stages.graph import STAGES, Stage
 from causal_tasks.store import Store, document, open_store
 from causal_tasks.study import load_study
 
@@ -31,22 +31,24 @@ class MlflowLink(ReportLink):
     name = "MLflow run"
 
 
-def described(task_id: str, stage: str | None = None) -> dict[str, Any]:
-    """The arguments that every task takes from its entry in `TASKS`."""
-    task, stage = TASKS[task_id], stage or task_id
+def described(stage: Stage, task_id: str | None = None) -> dict[str, Any]:
+    """The arguments that a task takes from its stage."""
+    part = ", for one share of the work" if task_id else ""
     return {
-        "task_id": task_id,
-        "stage": stage,
-        "doc_md": task.note,
-        "execution_timeout": timedelta(hours=task.hours),
-        **({"pool": POOL} if stage in NEED_TORCH and pods_file() else {}),
+        "task_id": task_id or stage.name,
+        "stage": stage.name,
+        "doc_md": f"{stage.does}{part}.\n\n**If it fails:** {stage.remedy}",
+        "execution_timeout": timedelta(hours=stage.hours),
+        **({"pool": POOL} if stage.torch and pods_file() else {}),
     }
 
 
 class StageOperator(BaseOperator):
     """Runs `stage` on the study and snapshot that `ingest` fixed.
 
-    Airflow maps only over a task's whole result, so a task `hands_on` one of the plan's lists as its own.
+    Airflow can map only over a task's whole result. So for each of the plan's lists that tasks are mapped
+    over, one earlier task `returns` it in place of its own result.
+
     There are no template fields: paths and aspect names are users' text.
     """
 
@@ -57,11 +59,11 @@ class StageOperator(BaseOperator):
         stage: str,
         aspect: str | None = None,
         part: str | None = None,
-        hands_on: str | None = None,
+        returns: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.home, self.stage, self.hands_on = home, stage, hands_on
+        self.home, self.stage, self.returns = home, stage, returns
         self.aspect, self.part = aspect, part
         self.runner: PodRunner | None = None
 
@@ -76,24 +78,21 @@ class StageOperator(BaseOperator):
             if isinstance(error, ConnectionError):
                 raise  # A server that is down now may be up for the retry.
             raise AirflowFailException(str(error)) from None
-        return context["ti"].xcom_pull(task_ids="plan")[self.hands_on] if self.hands_on else result
+        return context["ti"].xcom_pull(task_ids="plan", key="plan")[self.returns] if self.returns else result
 
     def work(self, store: Store, context: Any) -> Any:
-        if self.stage == "split" and context["ti"].xcom_pull(task_ids="plan")["done"]:
-            raise AirflowSkipException("This snapshot is already published with these settings.")
-        result = self.run_order(self.order(context), store, context)
-        if self.stage != "plan":
-            return None
-        # `encode` does the work of a lone shard, which saves a pod.
-        return result | {"shards": []} if len(result["shards"]) == 1 else result
+        order = self.order(context)
+        if not STAGES[self.stage].applies(order.study):
+            raise AirflowSkipException("This study does not need it.")
+        self.run_order(order, store, context)
 
     def order(self, context: Any) -> Order:
         fixed = Order.model_validate_json(context["ti"].xcom_pull(task_ids="ingest", key="order"))
         return fixed.model_copy(update={"stage": self.stage, "aspect": self.aspect, "part": self.part})
 
     def run_order(self, order: Order, store: Store, context: Any) -> dict[str, Any]:
-        if self.stage in NEED_TORCH and (pods := load_pods(self.home)):
-            self.runner = PodRunner(pods, self.home, timedelta(hours=TASKS[self.task_id].hours))
+        if STAGES[self.stage].torch and (pods := load_pods(self.home)):
+            self.runner = PodRunner(pods, self.home, timedelta(hours=STAGES[self.stage].hours))
         try:
             result = self.runner.run(order, store, context) if self.runner else order.run(store)
         except GateFailed as error:
@@ -133,6 +132,22 @@ class IngestOperator(StageOperator):
         return {"snapshot": order.snapshot, "trial": order.trial}
 
 
+class PlanOperator(StageOperator):
+    """If there is nothing new, it skips itself, and so every task that computes."""
+
+    def work(self, store: Store, context: Any) -> Any:
+        plan = self.run_order(self.order(context), store, context)
+        if plan["done"]:
+            raise AirflowSkipException("This snapshot is already published with these settings.")
+        # `encode` does the work of a lone shard, which saves a pod.
+        shards = plan["shards"] if len(plan["shards"]) > 1 else []
+        lists = {
+            "shards": [{"part": part} for part in shards],
+            "aspects": [{"aspect": name} for name in plan["aspects"]],
+        }
+        context["ti"].xcom_push(key="plan", value=lists | {"folds": plan["folds"]})
+
+
 class SnapshotOperator(StageOperator):
     """Succeeds, and so updates its asset, in one run for each snapshot."""
 
@@ -155,8 +170,6 @@ class ResultOperator(StageOperator):
     def work(self, store: Store, context: Any) -> Any:
         order = self.order(context)
         result = self.run_order(order, store, context)
-        if "key" not in result:
-            result["key"] = order.model_copy(update={"stage": "report"}).run(store)["key"]
         site = conf.get("api", "base_url", fallback="").rstrip("/")
         page = f"{site}/whystars/reports/{order.study.name}/{result['key']}"
         self.links = {ReportLink.name: page, MlflowLink.name: result.get("mlflow_url")}
@@ -187,4 +200,4 @@ def _alert(order: Order, what: dict[str, Any], report: str | None = None) -> dic
 
 
 def _mark(order: Order, name: str) -> str:
-    return f"announced/{order.study.name}/{order.snapshot}/{name}.json"
+    return f"{Paths(order.study.name).announced}/{order.snapshot}/{name}.json"

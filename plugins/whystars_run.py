@@ -8,7 +8,6 @@ from typing import Any
 from whystars_form import OVERRIDES, day_of, given, overridden
 
 from causal_tasks.runners.orders import Order
-from causal_tasks.stages.registry import run_stage
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 
@@ -22,6 +21,7 @@ def open_run(
     overrides must not shape the snapshots that the nights build on.
     """
     from causal_tasks.home.manifests import snapshot_ids
+    from causal_tasks.runners.single import run_stage
     from causal_tasks.snapshots.choice import find_snapshot
 
     answers = given(form)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from causal_tasks import analyze
-from causal_tasks.stages.publish import published
-from causal_tasks.stages.registry import STAGES
+from causal_tasks.home.reports import published
+from causal_tasks.stages.graph import STAGES
 from causal_tasks.store import StoreUnavailable, open_store
 from causal_tasks.study import load_pack, load_study
 
@@ -72,7 +72,7 @@ def test_bad_input_exits_2_with_the_cause_and_leaves_earlier_results(whystars, r
         assert (failed.code, failed.out) == (2, "")
         assert cause in failed.err.splitlines()[-1]
     Path("study.yaml").write_text(study)
-    assert published(open_store(), load_study("study.yaml")).report == report
+    assert published(open_store(), load_study("study.yaml").name).report == report
     assert Path(report).is_file()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from causal_tasks.checks.grading import excludes_zero, graded, worded
-from causal_tasks.effects.comparisons import DISAGREEMENT, NEGLIGIBLE
+from causal_tasks.checks.refits import DISAGREEMENT, NEGLIGIBLE
 from causal_tasks.results.audit import Recovery
 from causal_tasks.results.effect import Check, Effect, Status
 

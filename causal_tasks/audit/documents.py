@@ -15,6 +15,7 @@ from causal_tasks.results.effect import Estimate
 from causal_tasks.simulate.planted import Draw
 from causal_tasks.store import Store
 from causal_tasks.study import Study
+from causal_tasks.study.models import MODELS
 from causal_tasks.text.corpus import build_documents, runs
 
 
@@ -30,7 +31,7 @@ class Documents:
         corpus = build_documents(pd.Series([*documents, *complaints]))
         tone, vectors = read_texts(store, study, corpus.texts)
         count = len(documents) + len(complaints)
-        vectors = vectors if study.model != "words" else None
+        vectors = vectors if MODELS[study.model].reads_vectors else None
         return cls(bags_of(corpus.clauses, count, corpus.texts, tone, vectors), len(documents))
 
     def sample(
@@ -65,8 +66,8 @@ def oracle(drawn: Draw) -> Estimate:
     """AIPW given the true propensity and outcomes: what sampling noise alone leaves."""
     truth = Scores(
         np.log(drawn.propensity / (1 - drawn.propensity)),
-        drawn.outcome_if_treated,
         drawn.outcome_if_untreated,
+        drawn.outcome_if_treated,
     )
     return aipw(
         Predictions.of(prediction_table(bare_sample(drawn, drawn.treatment), {"true": truth}), "true")

@@ -13,7 +13,7 @@ from causal_tasks.cohorts.designs import MIN_REVIEWS
 from causal_tasks.cohorts.from_reviews import draft_cohort
 from causal_tasks.effects.estimators import Predictions, aipw, naive
 from causal_tasks.errors import InputError
-from causal_tasks.fitting.cohorts import effect_of, fit_study
+from causal_tasks.fitting.cohorts import Texts, effect_of, fit_study
 from causal_tasks.labels.labelled import Labelled
 from causal_tasks.labels.pretrained import label_with_models, vectors_for
 from causal_tasks.results.effect import Effect
@@ -66,7 +66,9 @@ class Subset:
         """The effect of the last aspect."""
         draft = draft_cohort(data, len(data.aspects) - 1, self.study)
         vectors = vectors_for(self.store, self.study, data.corpus.texts)
-        return effect_of(draft.blank("planted"), draft, self.study, data.corpus.texts, data.tone, vectors)
+        return effect_of(
+            draft.counts("planted"), draft, self.study, Texts(data.corpus.texts, data.tone, vectors)
+        )
 
 
 def subset_of(data: Labelled, study: Study, store: Store) -> Subset:

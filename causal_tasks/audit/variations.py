@@ -3,29 +3,26 @@
 import pandas as pd
 
 from causal_tasks.audit import checks as audit
+from causal_tasks.fitting.refits import refitted
 from causal_tasks.labels.labelled import Labelled, label_corpus
 from causal_tasks.labels.mentions import find_mentions
 from causal_tasks.models.alpha import GRID
+from causal_tasks.models.interface import has_network
 from causal_tasks.results.effect import Check, Effect
-from causal_tasks.stages.cohort import study_for
-from causal_tasks.stages.encode import load_vectors
-from causal_tasks.stages.job import Job
-from causal_tasks.stages.refit import for_refits, refitted
+from causal_tasks.study import Study
 from causal_tasks.text.vectors import Vectors
 
 SEEDS = 3
 KEYWORD_PARTS = 3
 
 
-def variation_checks(job: Job, data: Labelled, index: int) -> list[Check]:
-    aspect = data.aspects[index]
-    study = for_refits(study_for(job, aspect.name))
-    base = refitted(job, data, index, study)
+def variation_checks(data: Labelled, vectors: Vectors | None, index: int, study: Study) -> list[Check]:
+    aspect, base = data.aspects[index], refitted(data, vectors, index, study)
     if base.status != "ok":
         return []
 
     def varied(name: str, values: list[float]) -> list[Effect]:
-        return [refitted(job, data, index, study.model_copy(update={name: value})) for value in values]
+        return [refitted(data, vectors, index, study.model_copy(update={name: value})) for value in values]
 
     checks = [
         audit.stability(
@@ -35,7 +32,7 @@ def variation_checks(job: Job, data: Labelled, index: int) -> list[Check]:
             varied("seed", [study.seed + step + 1 for step in range(SEEDS)]),
         )
     ]
-    if study.model != "words":
+    if has_network(study.model):
         others = [alpha for alpha in GRID if alpha != study.alpha]
         checks.append(
             audit.stability(
@@ -47,9 +44,8 @@ def variation_checks(job: Job, data: Labelled, index: int) -> list[Check]:
         )
     if len(aspect.keywords) > 1:
         parts = range(min(KEYWORD_PARTS, len(aspect.keywords)))
-        vectors = load_vectors(job)
         shorter = [
-            refitted(job, _without_keywords(data, index, part, vectors), index, study) for part in parts
+            refitted(_without_keywords(data, index, part, vectors), vectors, index, study) for part in parts
         ]
         checks.append(audit.keyword_sensitivity(base, shorter))
     return checks

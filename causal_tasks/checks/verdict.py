@@ -1,14 +1,27 @@
-"""The one rule that turns checks into a verdict."""
+"""Every check in order, and the one rule that turns them into a verdict."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from pkgutil import resolve_name
 
 import numpy as np
 
-from causal_tasks.checks.grading import excludes_zero, worded
+from causal_tasks.checks.evidence import Evidence
+from causal_tasks.checks.study import LEVEL
 from causal_tasks.results.audit import Audit
 from causal_tasks.results.effect import Check, Effect, Verdict
 
-LEVEL = 0.05
+# Each takes an Evidence, and gives any number of Checks.
+CHECKS = (
+    "causal_tasks.checks.fit:overlap_checks",
+    "causal_tasks.checks.fit:balance",
+    "causal_tasks.checks.fit:leakage",
+    "causal_tasks.checks.fit:hidden_confounding",
+    "causal_tasks.checks.refits:comparisons",
+    "causal_tasks.checks.opinions:agreement",
+    "causal_tasks.checks.study:audited",
+    "causal_tasks.checks.study:multiplicity",
+)
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -18,30 +31,22 @@ def holm(p_values: list[float]) -> list[float]:
     return [float(value) for value in np.minimum(adjusted, 1)[np.argsort(order)]]
 
 
-def with_verdicts(effects: list[Effect], audit: Audit | None = None) -> list[Effect]:
-    """Each estimated effect with its verdict, and with the checks that the audit and the others add."""
-    tested = [effect.p_value for effect in effects if effect.p_value is not None]
-    adjusted = iter(holm(tested))
-    return [
-        each if each.p_value is None else _judged(each, next(adjusted), len(tested), audit)
-        for each in effects
-    ]
+def with_verdicts(
+    effects: list[Effect], evidence_of: Callable[[Effect], Evidence], audit: Audit | None = None
+) -> list[Effect]:
+    """Each estimated effect with its checks and its verdict. One effect's evidence is loaded at a time."""
+    tested = {effect.aspect: effect.p_value or 0.0 for effect in effects if effect.status == "ok"}
+    adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
 
+    def judged(effect: Effect, p_adjusted: float) -> Effect:
+        effect = replace(effect, p_adjusted=p_adjusted)
+        evidence = replace(evidence_of(effect), tested=len(tested), audit=audit)
+        checks = [check for name in CHECKS for check in resolve_name(name)(evidence)]
+        return replace(
+            effect, checks=checks, verdict=verdict(checks, p_adjusted, audit.date if audit else None)
+        )
 
-def _judged(effect: Effect, p_adjusted: float, tested: int, audit: Audit | None) -> Effect:
-    checks = effect.checks + (audit.checks + audit.aspects.get(effect.aspect, []) if audit else [])
-    if tested > 1:
-        lucky = excludes_zero(effect) and p_adjusted >= LEVEL
-        shown = f"{p_adjusted:.3f}" if p_adjusted >= 0.001 else "below 0.001"
-        finding = f"Allowing for {tested} aspects, the p-value is {shown}."
-        advice = "Among so many, a result like this could be luck."
-        checks.append(worded("multiplicity", "warn" if lucky else "pass", finding, advice))
-    return replace(
-        effect,
-        p_adjusted=p_adjusted,
-        checks=checks,
-        verdict=verdict(checks, p_adjusted, audit.date if audit else None),
-    )
+    return [judged(each, adjusted[each.aspect]) if each.status == "ok" else each for each in effects]
 
 
 def verdict(checks: list[Check], p_adjusted: float, audited: str | None) -> Verdict:

@@ -6,6 +6,7 @@ import numpy as np
 
 from causal_tasks.cohorts.cohort import Cohort
 from causal_tasks.models.data import FOLDS
+from causal_tasks.study.models import MODELS
 
 # With 384-wide vectors, fitting this many takes about 1.5 GB.
 BLOCK_CLAUSES = 600_000
@@ -21,7 +22,7 @@ def blocks_of(cohort: Cohort, model: str) -> list[np.ndarray]:
     units, sizes = cohort.units, cohort.sizes
     count = math.ceil(sizes.sum() / BLOCK_CLAUSES)
     # A tuned encoder reads text and not vectors, and is stored by the fold.
-    if count < 2 or model == "finetuned":
+    if count < 2 or MODELS[model].by_fold:
         return [np.ones(len(units), dtype=bool)]
     cluster, treatment = units["cluster"].to_numpy(), units["treatment"].to_numpy()
     fold = np.zeros(cluster.max() + 1, dtype=int)

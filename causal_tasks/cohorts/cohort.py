@@ -8,7 +8,7 @@ import pandas as pd
 
 from causal_tasks.cohorts.folds import MIN_ENTITIES, assign_clusters, require_size, require_spread
 from causal_tasks.errors import NotEstimable
-from causal_tasks.results.effect import Effect, Step
+from causal_tasks.results.effect import Counts, Step
 
 WITHIN_NOTE = (
     f"There are fewer than {MIN_ENTITIES} entities, or one holds over a fifth of the units, so this result "
@@ -67,19 +67,16 @@ class Draft(_Tables):
     def keep(self, mask: np.ndarray, rule: str) -> "Draft":
         return replace(self.among(mask), steps=[*self.steps, Step(rule, int(mask.sum()))])
 
-    def blank(self, aspect: str, contrast: str | None = None) -> Effect:
-        """The result as it stands before anything is estimated."""
+    def counts(self, aspect: str, contrast: str | None = None) -> Counts:
         treated = int(self.units["treatment"].sum())
         controls = len(self.units) - treated
-        return Effect(
+        return Counts(
             aspect,
-            "not_estimable",
-            None,
-            contrast,
-            treated,
-            controls,
+            contrast=contrast,
             cohort=self.steps,
             affected=self.affected,
+            n_treated=treated,
+            n_control=controls,
         )
 
 

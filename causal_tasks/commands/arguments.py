@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from causal_tasks.home.former_names import former_name
+from causal_tasks.home.paths import MLFLOW, Paths
 from causal_tasks.store import open_store
 from causal_tasks.study import Study, build_study, load_study
 from causal_tasks.study.sources import Source, local_files, not_a_file
@@ -28,11 +29,11 @@ def open_arguments(given: Namespace) -> None:
         _require_sources(given.study)
     if "home" in given:
         given.store = open_store(given.home)
-        follow_move(given.store.local("mlflow"))
+        follow_move(given.store.local(MLFLOW))
     if "study" in given and (name := former_name(given.store, given.study)):
         given.study = given.study.model_copy(update={"name": name})
     # Once a study has a snapshot, the other commands do not mind if its sources are gone.
-    if "study" in given and not reads and not given.store.keys(f"studies/{given.study.name}/snapshots"):
+    if "study" in given and not reads and not given.store.keys(Paths(given.study.name).snapshots):
         _require_sources(given.study)
 
 

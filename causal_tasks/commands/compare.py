@@ -10,7 +10,7 @@ import pandas as pd
 
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.report.wording import MISSING, figure, interval, printable, signed
-from causal_tasks.runners import compare as stage
+from causal_tasks.tracking import compare as stage
 
 _HEADER = ["", "treated", "control", "naive", "effect", "95% interval", "verdict", "shared error"]
 _ADVICE = (

@@ -6,7 +6,7 @@ from causal_tasks.commands.arguments import Printed
 from causal_tasks.report.wording import printable
 from causal_tasks.results.discovery import Breakdown, Narratives, Topics
 from causal_tasks.runners.local import open_job
-from causal_tasks.stages import discovery as stage
+from causal_tasks.stages import discovery
 
 MAX_GAPS = 5
 _PASTE = "Paste any of these under `aspects:`. `discovered` keeps the explored reviews out of its effect."
@@ -14,7 +14,7 @@ _PASTE = "Paste any of these under `aspects:`. `discovered` keeps the explored r
 
 def discover(given: Namespace) -> Printed:
     job = open_job(given.study, given.store, as_of=given.as_of)
-    found = stage.discovery_of(stage.discover(job, asked=True))
+    found = discovery.discover(job)
     blocks = [_proposals(found.topics), *map(_gaps, found.topics.breakdowns), _stories(found.narratives)]
     if entries := (found.topics.yaml + found.narratives.yaml).splitlines():
         blocks.append([_PASTE, "", *entries])

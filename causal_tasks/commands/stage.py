@@ -6,7 +6,7 @@ import yaml
 
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.report.wording import printable
-from causal_tasks.stages.registry import run_stage
+from causal_tasks.runners.single import run_stage
 
 _COUNTS = ("snapshot", "read", "accepted", "quarantined", "duplicates", "changed", "crawls")
 _DETAIL = (

@@ -1,43 +1,48 @@
 """From the prediction table to one aspect's result."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from causal_tasks.checks import fit as checks
 from causal_tasks.effects import estimators, overlap
-from causal_tasks.effects.balance import worst_imbalance
 from causal_tasks.effects.calibration import calibration
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.segments import segment_effects
 from causal_tasks.effects.sensitivity import sensitivity
 from causal_tasks.errors import NotEstimable
-from causal_tasks.results.effect import AlphaFit, Effect
+from causal_tasks.results.effect import AlphaFit, Counts, Effect, Figures
+from causal_tasks.results.stages import Training
 
 
-def summarise(
-    effect: Effect,
+def assembled(counts: Counts, parts: Callable[[], Iterable[object]], *always: object) -> Effect:
+    """The one place where an effect is put together. `parts` raises NotEstimable if there can be none."""
+    found = vars(counts) | {name: value for part in always for name, value in vars(part).items()}
+    try:
+        found |= {name: value for part in parts() for name, value in vars(part).items()}
+    except NotEstimable as reason:
+        return replace(Effect(**found, status="not_estimable"), reason=str(reason))
+    return Effect(**found, status="ok")
+
+
+def figures_of(
+    counts: Counts,
     table: pd.DataFrame,
-    traits: pd.DataFrame,
     segments: pd.DataFrame,
-    training: dict[str, Any],
+    training: Training,
     headline: str = "second_stage",
-) -> Effect:
-    """`effect` with its figures and checks, or with a reason if the arms do not overlap.
-
-    `table`, `traits` and `training` are a fit's predictions, traits and summary.
-    """
+) -> Figures:
+    """From a fit's `table` of predictions. Raises NotEstimable if the arms do not overlap."""
     fits = {name: Predictions.of(table, name) for name in ("raw", "calibrated", "second_stage")}
     final = fits[headline]
     try:
-        # By the best propensity there is: a weak one would hide a lack of overlap.
+        # This is judged by the best propensity there is, since a weak one would hide a lack of overlap.
         overlap.require_overlap(fits["second_stage"])
     except NotEstimable as reason:
-        leaks = f" These words give it away: {', '.join(training['leaking_words'])}."
-        return replace(effect, reason=f"{reason}{leaks if training['leaking_words'] else ''}")
-    found, bounds = estimators.aipw(final), sensitivity(final)
+        leaks = f" These words give it away: {', '.join(training.leaking_words)}."
+        raise NotEstimable(f"{reason}{leaks if training.leaking_words else ''}") from None
+    found = estimators.aipw(final)
     others = {
         "naive": estimators.naive(final),
         "q_only": estimators.q_only(fits["raw"]),
@@ -49,42 +54,33 @@ def summarise(
         "atc": estimators.atc(final),
         "overlap_weighted": estimators.overlap_weighted(final),
     }
-    gain = others["atc"].estimate if effect.contrast == "polarity" else -others["att"].estimate
-    effect = replace(
-        effect,
-        status="ok",
+    gain = others["atc"].estimate if counts.contrast == "polarity" else -others["att"].estimate
+    return Figures(
         naive=others["naive"].estimate,
         estimate=found.estimate,
         std_error=found.std_error,
         ci_low=found.ci_low,
         ci_high=found.ci_high,
         p_value=found.p_value,
-        stars_at_stake=None if effect.affected is None else effect.affected * gain,
+        stars_at_stake=None if counts.affected is None else counts.affected * gain,
         segments=segment_effects(final, segments),
         estimators=others,
-        sensitivity=bounds,
+        sensitivity=sensitivity(final),
         spread=overlap.spread(final),
         calibration={name: calibration(fit) for name, fit in fits.items()},
         alphas=_alphas(table, training, headline),
-        diagnostics={**_diagnostics(final), "temperature": training["temperature"]},
-        training=training["curves"],
+        diagnostics={**_diagnostics(final), "temperature": training.temperature},
+        training=training.curves,
     )
-    found_checks = [
-        *checks.overlap_checks(final),
-        checks.balance_check(worst_imbalance(final, traits)),
-        checks.leakage_check(training["leaking_words"], training["leaking_share"]),
-        checks.confounding_check(effect, bounds),
-    ]
-    return replace(effect, checks=found_checks)
 
 
-def _alphas(table: pd.DataFrame, training: dict[str, Any], headline: str) -> list[AlphaFit]:
+def _alphas(table: pd.DataFrame, training: Training, headline: str) -> list[AlphaFit]:
     tried = []
     # In a cohort of several blocks, only the first is fitted at every alpha.
     if (others := table["fit"].str.contains("@", regex=False)).any():
         table = table[table["unit"].isin(table["unit"][others])]
-    for alpha, loss in training["alphas"]:
-        chosen = alpha == training["alpha"]
+    for alpha, loss in training.alphas:
+        chosen = alpha == training.alpha
         found = estimators.aipw(Predictions.of(table, headline if chosen else f"{headline}@{alpha}"))
         tried.append(AlphaFit(alpha, loss, found.estimate, found.ci_low, found.ci_high, chosen))
     return tried

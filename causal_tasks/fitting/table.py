@@ -1,21 +1,25 @@
 """One effect from a user's own table. Only what pretrained models say of its text is stored."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 import pandas as pd
-from pydantic import TypeAdapter
 
+from causal_tasks.checks.evidence import Evidence
 from causal_tasks.checks.verdict import with_verdicts
-from causal_tasks.cohorts.cohort import Cohort
+from causal_tasks.cohorts.cohort import finish
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
-from causal_tasks.fitting.cohorts import effect_of
+from causal_tasks.effects.estimators import Predictions
+from causal_tasks.effects.summary import assembled, figures_of
+from causal_tasks.errors import NotEstimable
+from causal_tasks.fitting.beside import opinions_of, variation_of
+from causal_tasks.fitting.cohorts import Texts, fit_cohort
 from causal_tasks.ingest.names import find_column
 from causal_tasks.labels.pretrained import read_texts
-from causal_tasks.models.fit import Fit
-from causal_tasks.report.privacy import with_names_masked, without_quotes
+from causal_tasks.report.privacy import as_shown
 from causal_tasks.results.effect import Effect
-from causal_tasks.stages.forest import heterogeneity_of
-from causal_tasks.stages.opinions import opinions_of, with_opinions
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 from causal_tasks.text.contacts import mask_contacts
@@ -28,13 +32,23 @@ def table_effect(frame: pd.DataFrame, roles: Roles, study: Study, store: Store) 
         column = find_column(frame, roles.text)
         frame[column] = mask_contacts(frame[column])
     draft, corpus = draft_from_table(frame, roles)
-    tone, vectors = read_texts(store, study, corpus.texts)
+    texts = Texts(corpus.texts, *read_texts(store, study, corpus.texts))
+    cohort = cache(lambda: finish(draft, study.seed))
+    fitted = cache(lambda: fit_cohort(study, cohort(), texts))
+    counts = draft.counts(roles.treatment)
+    with suppress(NotEstimable):
+        counts = replace(counts, notes=cohort().notes)
 
-    def further(effect: Effect, cohort: Cohort, fitted: Fit) -> Effect:
-        effect = replace(effect, heterogeneity=heterogeneity_of(study, cohort, fitted.predictions))
-        return with_opinions(effect, opinions_of(cohort, fitted.predictions, study, corpus.texts, tone))
+    def parts() -> Iterator[object]:
+        yield figures_of(counts, fitted().predictions, cohort().segments, fitted().training, study.headline)
+        fit = Predictions.of(fitted().predictions, study.headline)
+        yield from (variation_of(study, cohort(), fit), opinions_of(study, cohort(), fit, texts))
 
-    found = effect_of(draft.blank(roles.treatment), draft, study, corpus.texts, tone, vectors, further)
+    def evidence(effect: Effect) -> Evidence:
+        return Evidence(
+            effect, Predictions.of(fitted().predictions, study.headline), fitted().traits, fitted().training
+        )
+
+    (found,) = with_verdicts([assembled(counts, parts)], evidence)
     names = Names.of(corpus.texts["text"], draft.units["entity"].dropna().unique(), study.languages)
-    shown = with_names_masked(with_verdicts([found])[0].to_dict(), names.mask)
-    return TypeAdapter(Effect).validate_python(shown if study.quotes else without_quotes(shown))
+    return as_shown(found, names.mask, study.quotes)

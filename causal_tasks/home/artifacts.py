@@ -2,30 +2,35 @@
 
 import io
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
-from causal_tasks.errors import Damaged
+from causal_tasks.errors import Damaged, NotEstimable
+from causal_tasks.home.paths import MANIFEST
 from causal_tasks.store import Lost, Store, checksum, document, file_checksum
 
-MANIFEST = "manifest.json"
 # Format 1 has no checksums, so there a file's end has to show that it is whole.
 _ENDINGS = {".html": b"</html>", ".parquet": b"PAR1", ".json": b"}"}
 
+# The only key of a summary whose stage raised NotEstimable.
+REFUSED = "not_estimable"
+
+Kind = TypeVar("Kind")
 Content: TypeAlias = bytes | pd.DataFrame | dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Output:
-    """What a stage made: a small JSON summary, and files by name."""
+    """What a stage made: a small result, which is stored as JSON, and files by name."""
 
-    summary: dict[str, Any]
+    result: Any
     files: dict[str, Content] = field(default_factory=dict)
 
 
@@ -51,6 +56,12 @@ class Artifact:
         files = f"{folder}/{manifest['attempt']}" if "attempt" in manifest else folder
         key, checksums = folder.rpartition("/")[2], manifest.get("checksums", {})
         return cls(store, folder, key, manifest["summary"], files, checksums, fresh)
+
+    def result(self, kind: type[Kind]) -> Kind:
+        """The stage's result. Raises NotEstimable if the stage did."""
+        if REFUSED in self.summary:
+            raise NotEstimable(self.summary[REFUSED])
+        return TypeAdapter(kind).validate_python(self.summary)
 
     def verified(self) -> Self:
         for name in self.checksums:
@@ -79,6 +90,12 @@ class Artifact:
         return safetensors.load_file(self.path(name))
 
 
+def finished(store: Store, below: str) -> list[str]:
+    """The folders of the artifacts that have a manifest, in the order that they were made."""
+    files = sorted(store.entries(below), key=lambda each: each.modified)
+    return [file.key.removesuffix(f"/{MANIFEST}") for file in files if file.key.endswith(f"/{MANIFEST}")]
+
+
 def save(store: Store, folder: str, output: Output, snapshot: str, needs: set[str]) -> None:
     """Each attempt writes files of its own. The first to create the manifest is the one that all read."""
     attempt, checksums = secrets.token_hex(4), {}
@@ -90,7 +107,7 @@ def save(store: Store, folder: str, output: Output, snapshot: str, needs: set[st
         "attempt": attempt,
         "checksums": checksums,
         "needs": sorted(needs),
-        "summary": output.summary,
+        "summary": output.result if isinstance(output.result, dict) else asdict(output.result),
     }
     if not store.create(f"{folder}/{MANIFEST}", document(manifest)):
         store.delete([f"{folder}/{attempt}/{name}" for name in checksums])

@@ -17,11 +17,11 @@ from tqdm import tqdm
 
 from causal_tasks.home.cache_rows import CacheRows, Layout
 from causal_tasks.home.leases import claim, need
+from causal_tasks.home.paths import CACHE
 from causal_tasks.home.shards import KEYS, WANTED, Shard, as_bytes, discard, name_for, name_of, read_keys
-from causal_tasks.store import Lost, Store
+from causal_tasks.store import Lost, Store, file_checksum
 
 SHARD_ROWS = 32_768
-ROOT = "cache/v1"
 _LISTINGS = 3
 
 Model = Callable[[Sequence[str], Callable[[int], object]], np.ndarray]
@@ -38,7 +38,7 @@ class Cache:
 
     @property
     def folder(self) -> str:
-        return f"{ROOT}/{self.space}"
+        return f"{CACHE}/{self.space}"
 
     def fill(self, texts: pd.DataFrame, load: Callable[[], Model], doing: str) -> int:
         """Run the model over the texts (`key`, `text`) that are not cached, and count them."""
@@ -115,17 +115,11 @@ class Cache:
 
 
 def caches(store: Store) -> list[Cache]:
-    folders = {file.key.rpartition("/")[0] for file in store.entries(ROOT) if name_of(file)}
-    return [Cache(store, folder.removeprefix(f"{ROOT}/")) for folder in sorted(folders)]
+    folders = {file.key.rpartition("/")[0] for file in store.entries(CACHE) if name_of(file)}
+    return [Cache(store, folder.removeprefix(f"{CACHE}/")) for folder in sorted(folders)]
 
 
-def cached_keys(store: Store, kind: str) -> np.ndarray:
-    """The keys in every space whose name starts with `kind`."""
-    known = [shard.keys for each in caches(store) if each.space.startswith(kind) for shard in each.shards()]
-    return np.concatenate([np.empty(0, np.uint64), *known])
-
-
-def model_stamp(name: str) -> list[object]:
-    """Changes when a local model's files do, without the cost of reading them."""
-    files = sorted(Path(name).glob("*.*")) if Path(name).is_dir() else []
-    return [name, *([file.name, file.stat().st_size, file.stat().st_mtime_ns] for file in files)]
+def model_stamp(name: str) -> str:
+    """A model's name and, if it is a local folder, its files' checksums, which every copy of it shares."""
+    files = sorted(file for file in Path(name).glob("*.*") if file.is_file()) if Path(name).is_dir() else []
+    return " ".join([name, *map(file_checksum, files)])

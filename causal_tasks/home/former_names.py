@@ -5,6 +5,7 @@ It left out the letters of a file's name that are not ASCII. A digest of them no
 
 import re
 
+from causal_tasks.home.paths import Paths
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 
@@ -12,9 +13,9 @@ from causal_tasks.study import Study
 def former_name(store: Store, study: Study) -> str | None:
     """The name without its digest, if the study has no snapshot and one of that name has these sources."""
     found = re.fullmatch(r"(.+)-[0-9a-f]{8}", study.name)
-    if not found or store.keys(f"studies/{study.name}/snapshots"):
+    if not found or store.keys(Paths(study.name).snapshots):
         return None
-    keys = store.keys(f"studies/{found[1]}/snapshots")
+    keys = store.keys(Paths(found[1]).snapshots)
     if not keys:
         return None
     first, last = (store.read_json(keys[place])["sources"] for place in (0, -1))

@@ -15,12 +15,12 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from causal_tasks.errors import InputError
+from causal_tasks.home.paths import PRUNES
 from causal_tasks.store import DiskFull, Store
 
 # Long enough to span the gaps between a job's tasks, when no process of it is alive.
 JOB_SECONDS = 24 * 3600
 PRUNE_SECONDS = 120
-_PRUNES = "leases/prune"
 _RENEWALS = 6
 
 _needs: ContextVar[set[str] | None] = ContextVar("needs", default=None)
@@ -69,7 +69,7 @@ def pruning(store: Store, wait: bool = False) -> Iterator[None]:
 
     If another holds it, this raises Busy, unless told to `wait`.
     """
-    own = f"{_PRUNES}/{secrets.token_hex(8)}.json"
+    own = f"{PRUNES}/{secrets.token_hex(8)}.json"
     try:
         while not _taken(store, own):
             store.delete([own])
@@ -89,7 +89,7 @@ def _taken(store: Store, own: str) -> bool:
     # Where not even an empty file fits, no job can write a claim, and making room matters most.
     with suppress(DiskFull):
         store.write(own, b"")
-    held = store.keys(_PRUNES)
+    held = store.keys(PRUNES)
     if set(_prunes(store)) - {own}:
         return False
     store.delete([key for key in held if key != own])
@@ -113,4 +113,4 @@ def need(key: str) -> None:
 
 
 def _prunes(store: Store) -> list[str]:
-    return [lease.key for lease in store.entries(_PRUNES) if lease.modified > time.time() - PRUNE_SECONDS]
+    return [lease.key for lease in store.entries(PRUNES) if lease.modified > time.time() - PRUNE_SECONDS]

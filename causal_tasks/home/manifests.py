@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from causal_tasks.errors import Damaged
-from causal_tasks.home.parts import study_key
+from causal_tasks.home.paths import Paths
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 
@@ -28,16 +28,12 @@ class Snapshot:
     scale: tuple[float, float]
 
 
-def manifest_key(study: Study, id: str) -> str:
-    return study_key(study, f"snapshots/{id}.json")
-
-
 def snapshot_ids(store: Store, study: Study) -> list[str]:
-    return [PurePosixPath(key).stem for key in store.keys(study_key(study, "snapshots"))]
+    return [PurePosixPath(key).stem for key in store.keys(Paths(study.name).snapshots)]
 
 
 def read_manifest(store: Store, study: Study, id: str) -> dict[str, Any]:
-    return store.read_json(manifest_key(study, id), _REMEDY)
+    return store.read_json(Paths(study.name).manifest(id), _REMEDY)
 
 
 def snapshot_of(manifest: dict[str, Any]) -> Snapshot:
@@ -51,13 +47,8 @@ def list_snapshots(store: Store, study: Study) -> list[Snapshot]:
     return [snapshot_of(read_manifest(store, study, id)) for id in snapshot_ids(store, study)]
 
 
-def last_read_key(study: Study, id: str) -> str:
-    """The latest read that gave this snapshot. Written after it, so a crawl's state is never ahead of it."""
-    return study_key(study, f"reads/{id}.json")
-
-
 def with_last_read(store: Store, study: Study, id: str) -> Manifest:
     manifest = read_manifest(store, study, id)
     with suppress(FileNotFoundError, Damaged):  # Without it, the sources are read in full.
-        manifest |= store.read_json(last_read_key(study, id))
+        manifest |= store.read_json(Paths(study.name).last_read(id))
     return manifest

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from causal_tasks.errors import Damaged
+from causal_tasks.home.paths import Paths
 from causal_tasks.store import Store, checksum, file_checksum
 from causal_tasks.study import Study
 
@@ -19,21 +20,17 @@ REMEDY = (
 _RANDOM_DIGITS = 8
 
 
-def study_key(study: Study, name: str) -> str:
-    return f"studies/{study.name}/{name}"
-
-
 def write_part(store: Store, study: Study, folder: str, id: str, rows: pd.DataFrame) -> str:
     """Gives its name below the study's folder."""
     content = rows.to_parquet(index=False, compression="zstd", row_group_size=50_000)
     name = f"{folder}/{id}-{checksum(content)}.parquet"
-    store.write(study_key(study, name), content)
+    store.write(Paths(study.name).part(name), content)
     return name
 
 
 def part_path(store: Store, study: Study, name: str) -> Path:
     """Raises Damaged unless the file is as it was written."""
-    key, written = study_key(study, name), PurePosixPath(name).stem.partition("-")[2]
+    key, written = Paths(study.name).part(name), PurePosixPath(name).stem.partition("-")[2]
     try:
         found = file_checksum(path := store.path(key))
     except FileNotFoundError:

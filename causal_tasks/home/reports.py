@@ -1,12 +1,19 @@
-"""The results that a study has stored."""
+"""The reports that a study has stored, which one is published, and which MLflow still lacks."""
 
 import logging
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
 
-from causal_tasks.home.artifacts import MANIFEST, Artifact
+from pydantic import TypeAdapter
+
+from causal_tasks.errors import Damaged
+from causal_tasks.home.artifacts import Artifact, finished
+from causal_tasks.home.paths import MANIFEST, Paths
+from causal_tasks.results.analysis import Analysis
 from causal_tasks.store import Lost, Store
 
-POINTER = "published.json"
+FILES = ("report.html", "effects.csv", "effects.json", "entities.csv")
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +30,7 @@ class Result:
 
 def list_results(store: Store, study: str) -> list[Result]:
     """By snapshot, and within one in the order that they were made."""
-    pointer = f"studies/{study}/{POINTER}"
-    current = store.read_json(pointer)["folder"] if store.exists(pointer) else None
+    current = (pointer_of(store, study) or {}).get("folder")
     results = []
     for found in reports(store, study):
         snapshot, design, model = (found.summary[field] for field in ("snapshot", "design", "model"))
@@ -37,11 +43,33 @@ def list_results(store: Store, study: str) -> list[Result]:
 def reports(store: Store, study: str) -> list[Artifact]:
     """In the order that they were made. One damaged manifest hides no other result."""
     found = []
-    for file in sorted(store.entries(f"studies/{study}/report"), key=lambda each: each.modified):
-        folder, _, name = file.key.rpartition("/")
-        if name == MANIFEST:
-            try:
-                found.append(Artifact.open(store, folder))
-            except Lost:
-                log.warning("%s is damaged, so that result is left out", store.url(file.key))
+    for folder in finished(store, Paths(study).artifact("report")):
+        try:
+            found.append(Artifact.open(store, folder))
+        except Lost:
+            log.warning("%s is damaged, so that result is left out", store.url(f"{folder}/{MANIFEST}"))
     return found
+
+
+def analysis_of(reported: Artifact) -> Analysis:
+    return replace(TypeAdapter(Analysis).validate_python(reported.summary), report=reported.url(FILES[0]))
+
+
+def published(store: Store, study: str) -> Analysis | None:
+    pointer = pointer_of(store, study)
+    return analysis_of(Artifact.open(store, pointer["folder"])) if pointer else None
+
+
+def pointer_of(store: Store, study: str) -> dict[str, Any] | None:
+    """The published result's `snapshot`, and the `folder` of its report."""
+    pointer = Paths(study).published
+    return store.read_json(pointer) if store.exists(pointer) else None
+
+
+def queued(store: Store, study: str) -> dict[str, dict[str, Any]]:
+    """The intact entries for results that MLflow still lacks, oldest first, by their keys in the store."""
+    entries = {}
+    for key in store.keys(Paths(study).unlogged):
+        with suppress(Damaged, FileNotFoundError):  # Another process may have just logged it.
+            entries[key] = store.read_json(key)
+    return entries

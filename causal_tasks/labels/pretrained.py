@@ -1,7 +1,6 @@
 """Pretrained models joined to the cache: sentence vectors, and the tone of each clause."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
 
@@ -9,11 +8,12 @@ import numpy as np
 import pandas as pd
 import xxhash
 
-from causal_tasks.home.cache import Cache, Model
+from causal_tasks.home.cache import Cache, Model, model_stamp
 from causal_tasks.home.cache_rows import CacheRows
 from causal_tasks.labels import sentiment
 from causal_tasks.labels.labelled import Labelled, label_corpus
 from causal_tasks.labels.mentions import Meaning, find_mentions
+from causal_tasks.results.stages import Encoded
 from causal_tasks.store import Store
 from causal_tasks.study import Aspect, Study
 from causal_tasks.text.corpus import Corpus
@@ -23,22 +23,18 @@ from causal_tasks.text.vectors import Vectors
 _WORTH_CACHING = 50_000
 
 
-@dataclass(frozen=True)
-class Encoded:
-    """`space` is the cache that holds the vectors, and `encoded` counts those that were new."""
-
-    space: str
-    revision: str
-    encoded: int
-
-
 def encode_texts(store: Store, encoder: str, texts: pd.DataFrame) -> Encoded:
     from causal_tasks.text.encoder import Encoder
     from causal_tasks.text.pretrained import hardware, locate
 
     folder, revision = locate(encoder)
     space = f"vectors-{revision}-{hardware().precision}"
-    return Encoded(space, revision, Cache(store, space).fill(texts, lambda: Encoder(folder), "Encoding"))
+    return Encoded(
+        model_stamp(encoder),
+        space,
+        revision,
+        Cache(store, space).fill(texts, lambda: Encoder(folder), "Encoding"),
+    )
 
 
 def view_of(store: Store, encoder: str, texts: pd.DataFrame, space: str) -> CacheRows:
@@ -80,9 +76,9 @@ def tone_of(
 
 def vectors_for(store: Store, study: Study, texts: pd.DataFrame) -> Vectors | None:
     """The vectors of texts that are in no snapshot, if the study needs any."""
-    if texts.empty or not study.needs_vectors:
+    if texts.empty or not study.vector_encoder:
         return None
-    return view_of(store, study.encoder, texts, encode_texts(store, study.encoder, texts).space)
+    return view_of(store, study.vector_encoder, texts, encode_texts(store, study.vector_encoder, texts).space)
 
 
 def read_texts(store: Store, study: Study, texts: pd.DataFrame) -> tuple[np.ndarray, Vectors | None]:

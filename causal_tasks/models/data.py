@@ -130,15 +130,18 @@ class Sample:
 
 @dataclass(frozen=True)
 class Scores:
-    """Out-of-fold predictions, one value for each unit. `logit` is the log-odds of treatment."""
+    """Out-of-fold predictions, one value for each unit. `logit` is the log-odds of treatment.
+
+    The fields are in the order of HEADS, as is every array of a model's outputs.
+    """
 
     logit: np.ndarray
-    outcome_if_treated: np.ndarray
     outcome_if_untreated: np.ndarray
+    outcome_if_treated: np.ndarray
 
     def mirrored(self, swap: bool) -> "Scores":
         """With `swap`, the same predictions with the arms' names exchanged."""
-        return Scores(-self.logit, self.outcome_if_untreated, self.outcome_if_treated) if swap else self
+        return Scores(-self.logit, self.outcome_if_treated, self.outcome_if_untreated) if swap else self
 
 
 @dataclass(frozen=True)
@@ -148,6 +151,18 @@ class FirstStage:
     scores: Scores
     weights: dict[str, np.ndarray] = field(default_factory=dict)
     curves: dict[str, list[float]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """`outputs` is (the fold's units, 3): the logit, and the outcome if untreated and if treated.
+
+    `curves` has the losses by epoch on the units that chose the epoch. `checkpoint` gives `outputs`.
+    """
+
+    outputs: np.ndarray
+    curves: dict[str, list[float]]
+    checkpoint: dict[str, np.ndarray]
 
 
 def prediction_table(sample: Sample, fits: dict[str, Scores]) -> pd.DataFrame:

@@ -1,10 +1,11 @@
 """A trained model as a folder of files."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
-from causal_tasks.study import Aspect, Design, Model
+from causal_tasks.study import Aspect, Design
 
 DESCRIPTION = "model.json"
 WEIGHTS = "scoring.safetensors"
@@ -18,7 +19,7 @@ class Description(BaseModel):
     """
 
     format: Literal[1] = 1
-    model: Model
+    model: str
     design: Design
     aspects: tuple[Aspect, ...]
     index: int
@@ -30,3 +31,8 @@ class Description(BaseModel):
 
 def checkpoint_name(fold: int) -> str:
     return f"fold-{fold + 1}.safetensors"
+
+
+def anywhere(name: str) -> str:
+    """A model's name on the hub, or its folder as seen from any working directory."""
+    return str(Path(name).absolute()) if Path(name).is_dir() else name

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from causal_tasks.models.data import FirstStage, Sample, Scores, prediction_tabl
 from causal_tasks.models.leakage import leaking_words
 from causal_tasks.models.second_stage import fit_second_stage
 from causal_tasks.models.words.learner import fit_words
+from causal_tasks.results.stages import Training
 
 Network = Callable[[Sample, float], FirstStage]
 
@@ -24,14 +24,13 @@ Network = Callable[[Sample, float], FirstStage]
 class Fit:
     """`predictions` holds the fits raw, calibrated and second_stage, and the last two for other alphas.
 
-    `traits` are what the arms should be balanced on, `weights` serve explanations and scoring, and
-    `summary` holds plain values: the temperature, the curves, the alphas tried and any leaking words.
+    `traits` are what the arms should be balanced on, and `weights` serve explanations and scoring.
     """
 
     predictions: pd.DataFrame
     traits: pd.DataFrame
     weights: dict[str, np.ndarray]
-    summary: dict[str, Any]
+    training: Training
 
 
 def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fit:
@@ -63,23 +62,17 @@ def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fi
             fits[f"second_stage@{other}"] = second_stage(tried[other])
         leaks, share = leaking_words(sample, final)
 
-    summary = {
-        "temperature": temperature,
-        "curves": first.curves,
-        "alpha": chosen if tried else None,
-        "alphas": [[each, held_out_loss(sample, stage.scores)] for each, stage in sorted(tried.items())],
-        "leaking_words": leaks,
-        "leaking_share": share,
-    }
+    losses = [(each, held_out_loss(sample, stage.scores)) for each, stage in sorted(tried.items())]
+    training = Training(temperature, first.curves, chosen if tried else None, losses, leaks, share)
     traits = pd.concat([sample.covariates, sample.bags.tones], axis=1) if sample.bags else sample.covariates
     traits = traits.assign(
         **{"expected outcome": (final.outcome_if_treated + final.outcome_if_untreated) / 2}
     )
-    return Fit(prediction_table(sample, fits), traits, first.weights, summary)
+    return Fit(prediction_table(sample, fits), traits, first.weights, training)
 
 
 def joined(fits: list[Fit], masks: list[np.ndarray]) -> Fit:
-    """The fits of these blocks of units as one. Its weights and summary are the first block's."""
+    """The fits of these blocks of units as one. Its weights and training are the first block's."""
     if len(fits) == 1:
         return fits[0]
     places = [np.flatnonzero(mask) for mask in masks]
@@ -95,7 +88,7 @@ def joined(fits: list[Fit], masks: list[np.ndarray]) -> Fit:
         pd.concat(tables).sort_values("unit", kind="stable", ignore_index=True),
         pd.concat([each.traits for each in fits]).iloc[order].reset_index(drop=True),
         weights,
-        fits[0].summary,
+        fits[0].training,
     )
 
 

@@ -14,7 +14,7 @@ MOST_WORDS = 8
 def leaking_words(sample: Sample, scores: Scores) -> tuple[list[str], float]:
     """Words that foretell the arm beyond their bearing on the outcome, and the share of units with one.
 
-    A confounder moves the expected outcome too, and that accounts for its contributions on the treatment. A missed
+    A confounder moves the expected outcome too, and that accounts for its pull on the treatment. A missed
     keyword, or a word that only ever follows the aspect, has no such excuse.
     """
     bags, treatment = sample.bags, sample.treatment

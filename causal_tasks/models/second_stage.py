@@ -71,7 +71,7 @@ def fit_second_stage(sample: Sample, first: Sequence[Scores], summaries: np.ndar
     grams = np.stack([fold_grams(table, np.where(treatment == arm, sample.fold, -1)) for arm in (0, 1)])
     del table
     untreated, treated = level + scale * _outcomes(features, grams, sample, target)
-    return Scores(logit(_propensity(features, grams, sample)), treated, untreated)
+    return Scores(logit(_propensity(features, grams, sample)), untreated, treated)
 
 
 def _blend(candidates: list[np.ndarray], loss: Callable[[np.ndarray], float]) -> np.ndarray:

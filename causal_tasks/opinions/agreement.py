@@ -1,4 +1,4 @@
-"""Each method beside the headline fit's like average, and the check that they agree."""
+"""Each method beside the headline fit's estimate of the same average."""
 
 import warnings
 from collections.abc import Callable
@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from causal_tasks.checks.grading import worded
 from causal_tasks.effects import estimators
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.errors import NotEstimable
@@ -16,12 +15,9 @@ from causal_tasks.models.data import Sample
 from causal_tasks.opinions.features import Features
 from causal_tasks.opinions.lassos import double_selection, outcome_adaptive
 from causal_tasks.opinions.matching import match_texts
-from causal_tasks.results.effect import Check, Estimate, Status
+from causal_tasks.results.effect import Estimate
 from causal_tasks.results.opinions import Opinion
 
-# Above the usual two, because the widest of three gaps is judged.
-NOISE_ERRORS = 2.5
-LARGE_SHARE = 0.25
 MIN_ARM = 30
 
 
@@ -76,27 +72,3 @@ def _beside(estimand: str, found: Estimate, fit: Predictions) -> Opinion:
     if not np.isfinite(np.array(figures, dtype=float)).all():
         raise NotEstimable("What it adjusts for leaves nothing to compare.")
     return Opinion(estimand, None, len(fit.outcome), *figures)
-
-
-def agreement_checks(opinions: dict[str, Opinion]) -> list[Check]:
-    """One check, worded for the method that disagrees most. There is none if no method has an estimate."""
-    judged: list[tuple[int, float, str]] = []
-    for name, each in opinions.items():
-        if each.estimate is None or each.headline is None:
-            continue
-        error, other_error = each.std_error or 0, each.headline_std_error or 0
-        gap = abs(each.estimate - each.headline)
-        real = gap > max(NOISE_ERRORS * np.hypot(error, other_error), LARGE_SHARE * abs(each.headline))
-        clear = abs(each.estimate) > NOISE_ERRORS * error and abs(each.headline) > NOISE_ERRORS * other_error
-        severity = 2 if clear and each.estimate * each.headline < 0 else int(real)
-        finding = (
-            f"Of the other methods, {name.replace('_', ' ')} disagrees most: it gives {each.estimate:+.2f} "
-            f"where the headline fit gives {each.headline:+.2f} for the same average."
-        )
-        judged.append((severity, gap, finding))
-    if not judged:
-        return []
-    severity, _, finding = max(judged)
-    statuses: tuple[Status, ...] = ("pass", "warn", "fail")
-    advice = "That is more than noise, so the figure depends on the method. See what each adjusted for."
-    return [worded("second_opinions", statuses[severity], finding, advice)]

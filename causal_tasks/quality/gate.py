@@ -19,7 +19,6 @@ from causal_tasks.quality import rules
 from causal_tasks.quality.change import Measure, is_foreign
 from causal_tasks.quality.docs import offline_page
 from causal_tasks.quality.rules import Rule
-from causal_tasks.results.effect import Check
 from causal_tasks.results.gate import GateCheck
 from causal_tasks.study import Study
 
@@ -116,7 +115,7 @@ def _as_named(reviews: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _check(rule: Rule, outcome: Any) -> Check:
+def _check(rule: Rule, outcome: Any) -> GateCheck:
     count, value = outcome.result.get("unexpected_count"), outcome.result.get("observed_value")
     observed = f"{count:,} reviews break it" if count else f"it saw {str(value)[:100]}"
     if not outcome.result:

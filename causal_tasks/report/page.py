@@ -14,7 +14,7 @@ from causal_tasks.report.axis import axis_over
 from causal_tasks.report.changes import changes, last_snapshot
 from causal_tasks.report.scatter import scatter
 from causal_tasks.results.analysis import Analysis
-from causal_tasks.results.effect import Effect
+from causal_tasks.results.effect import Effect, Shown
 
 # Every other list on the page has a cap, and together they take under 1 MB.
 EVIDENCE_BYTES = 3_500_000
@@ -51,9 +51,14 @@ def render_page(analysis: Analysis) -> str:
     )
 
 
-def render_for_notebook(effects: list[Effect], analysis: Analysis | None = None) -> str:
+def _for_notebook(result: Analysis | Effect) -> str:
     """A fragment with no style sheet, which takes the notebook's own theme."""
-    return _render("notebook.html", effects=effects, analysis=analysis)
+    if isinstance(result, Effect):
+        return _render("notebook.html", effects=[result], analysis=None)
+    return _render("notebook.html", effects=result.effects, analysis=result)
+
+
+Shown.html = _for_notebook
 
 
 def _evidence(analysis: Analysis) -> dict[str, Markup]:

@@ -7,6 +7,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from pydantic import TypeAdapter
+
+from causal_tasks.results.effect import Effect
+
 Mask = Callable[[str], str]
 
 _WHOLE = ("text", "treated", "control", "word", "leaking_words")
@@ -48,3 +52,8 @@ def without_quotes(effect: dict[str, Any]) -> dict[str, Any]:
         attention = {name: terms for name, terms in explanation["attention"].items() if name != "spans"}
         kept["explanation"] = explanation | {"attention": attention}
     return kept
+
+
+def as_shown(effect: Effect, mask: Mask, quotes: bool) -> Effect:
+    shown = with_names_masked(effect.to_dict(), mask)
+    return TypeAdapter(Effect).validate_python(shown if quotes else without_quotes(shown))

@@ -1,17 +1,17 @@
 """A study's result on one snapshot."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
-from causal_tasks.errors import suggest
+from causal_tasks.errors import InputError, suggest
 from causal_tasks.results.discovery import Narratives, Topics
-from causal_tasks.results.effect import Effect, _for_notebook
+from causal_tasks.results.effect import Effect, Shown
 from causal_tasks.results.heterogeneity import EntityStakes
-from causal_tasks.store import InputError
+from causal_tasks.results.trend import MapInWords, Point
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Analysis(Shown):
     """A study's result on one snapshot, with effects ranked by stars at stake.
 
     `question` says in a sentence what the design answers. `reviews` counts them: total, analysed,
@@ -36,7 +36,7 @@ class Analysis:
     date: str | None = None
     scale: tuple[float, float] = (1.0, 5.0)
     trend: dict[str, list[Point]] = field(default_factory=dict)
-    narration: Narration | None = None
+    narration: MapInWords | None = None
     topics: Topics | None = None
     narratives: Narratives | None = None
     entities: list[EntityStakes] = field(default_factory=list)
@@ -49,9 +49,3 @@ class Analysis:
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.study!r} at snapshot {self.snapshot}: {len(self.effects)} aspects>"
-
-    def _repr_html_(self) -> str:
-        return _for_notebook(self.effects, self)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)

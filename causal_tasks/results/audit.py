@@ -22,7 +22,7 @@ class Recovery:
 
 @dataclass(frozen=True)
 class Audit:
-    """`checks` bear on every aspect, and `aspects` holds each one's own."""
+    """`checks` bear on every aspect, and `aspects` holds each one's own. `code` names what was audited."""
 
     date: str
     snapshot: str
@@ -30,3 +30,4 @@ class Audit:
     plantings: dict[str, Recovery]
     checks: list[Check]
     aspects: dict[str, list[Check]]
+    code: str = ""

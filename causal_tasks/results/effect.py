@@ -1,9 +1,9 @@
 """What an analysis returns. Every number is finite or None; effects are treated minus control."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, cast
 
-from causal_tasks.results.analysis import Analysis
 from causal_tasks.results.examples import Examples
 from causal_tasks.results.heterogeneity import Heterogeneity
 from causal_tasks.results.opinions import Opinion
@@ -141,23 +141,33 @@ class Explanation:
     attention: dict[str, list[Term]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Effect:
-    """One aspect's result. The headline `estimate` is AIPW on the second stage's predictions.
+@dataclass(frozen=True, kw_only=True)
+class Counts:
+    """An aspect's cohort, or with a `reason` the units that were too few for one.
 
-    `estimators` holds the first stage's naive, q_only, ipw, aipw, ipw_calibrated and aipw_calibrated.
-    `stars_at_stake` is the average rating gained if no unit had the complaint (or the mention),
-    and `affected` the share of units that have it. `calibration` describes each fit's propensity.
-    `training` holds curves by round, such as `validation_loss`. `spread` counts the `treated` and
-    `control` units in each twentieth of the propensity.
+    `affected` is the share of eligible units with the complaint, or the mention.
     """
 
-    aspect: str
-    status: Literal["ok", "not_estimable"]
+    aspect: str = field(kw_only=False)
     reason: str | None = None
     contrast: str | None = None
     n_treated: int = 0
     n_control: int = 0
+    affected: float | None = None
+    cohort: list[Step] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figures:
+    """What the table of predictions gives. The headline `estimate` is AIPW on the second stage's.
+
+    `estimators` holds the first stage's naive, q_only, ipw, aipw, ipw_calibrated and aipw_calibrated.
+    `stars_at_stake` is the average rating gained if no unit had the complaint, or the mention.
+    `calibration` describes each fit's propensity, and `training` holds curves by round. `spread` counts the
+    `treated` and `control` units in each twentieth of the propensity.
+    """
+
     naive: float | None = None
     estimate: float | None = None
     std_error: float | None = None
@@ -165,26 +175,58 @@ class Effect:
     ci_high: float | None = None
     segments: list[Segment] = field(default_factory=list)
     stars_at_stake: float | None = None
-    affected: float | None = None
     p_value: float | None = None
-    p_adjusted: float | None = None
-    verdict: Verdict | None = None
-    checks: list[Check] = field(default_factory=list)
     sensitivity: Sensitivity | None = None
-    comparisons: dict[str, Comparison] = field(default_factory=dict)
     calibration: dict[str, Calibration] = field(default_factory=dict)
     alphas: list[AlphaFit] = field(default_factory=list)
     estimators: dict[str, Estimate] = field(default_factory=dict)
     diagnostics: dict[str, float] = field(default_factory=dict)
     training: dict[str, list[float]] = field(default_factory=dict)
-    cohort: list[Step] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    explanation: Explanation | None = None
-    examples: Examples | None = None
     over_time: list[Segment] = field(default_factory=list)
     spread: dict[str, list[int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refits:
+    comparisons: dict[str, Comparison] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variation:
     heterogeneity: Heterogeneity | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SecondOpinions:
     opinions: dict[str, Opinion] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wording:
+    explanation: Explanation | None = None
+    examples: Examples | None = None
+
+
+class Shown:
+    """A notebook asks a result itself how to show it. The report's code sets `html` when it is imported."""
+
+    html: ClassVar[Callable[[Any], str] | None] = None
+
+    def _repr_html_(self) -> str | None:
+        return Shown.html(self) if Shown.html else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(cast(Any, self))
+
+
+@dataclass(frozen=True)
+class Effect(Wording, SecondOpinions, Variation, Refits, Figures, Counts, Shown):
+    """One aspect's result: what each stage found, and the checks of it."""
+
+    status: Literal["ok", "not_estimable"]
+    p_adjusted: float | None = None
+    verdict: Verdict | None = None
+    checks: list[Check] = field(default_factory=list)
 
     @property
     def baseline(self) -> float | None:
@@ -193,20 +235,7 @@ class Effect:
         return next((each.estimate for each in found if each), None)
 
     def __repr__(self) -> str:
-        if self.estimate is None:
+        if self.status != "ok":
             return f"<Effect of {self.aspect!r}: not estimable. {self.reason}>"
         level = f", {self.verdict.level}" if self.verdict else ""
         return f"<Effect of {self.aspect!r}: {self.estimate:+.3g}{level}>"
-
-    def _repr_html_(self) -> str:
-        return _for_notebook([self])
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-
-def _for_notebook(effects: list[Effect], analysis: Analysis | None = None) -> str:
-    # A notebook asks the object itself how to show it, so this one import points up the layers.
-    from causal_tasks.report.page import render_for_notebook
-
-    return render_for_notebook(effects, analysis)

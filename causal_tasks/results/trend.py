@@ -16,7 +16,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Narration:
+class MapInWords:
     """The causal map in words."""
 
     paragraphs: list[str]

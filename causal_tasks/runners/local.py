@@ -3,19 +3,18 @@
 import logging
 from dataclasses import replace
 from datetime import date
+from itertools import groupby
 
 import pandas as pd
 
+from causal_tasks.home.reports import analysis_of
 from causal_tasks.results.analysis import Analysis
-from causal_tasks.runners.threads import estimate_all
+from causal_tasks.runners.single import run_on
+from causal_tasks.runners.threads import bring_up
 from causal_tasks.snapshots.choice import find_snapshot
-from causal_tasks.snapshots.gate import validate
 from causal_tasks.snapshots.ingest import ingest
-from causal_tasks.stages.encode import encoded_counts
-from causal_tasks.stages.job import Job
-from causal_tasks.stages.label import aspects_of, chosen_pack, label
-from causal_tasks.stages.publish import publish
-from causal_tasks.stages.report import analysis_of, report
+from causal_tasks.stages.graph import STAGES
+from causal_tasks.stages.job import Job, Request
 from causal_tasks.store import Store
 from causal_tasks.study import Study
 from causal_tasks.tracking import TrackingUnavailable
@@ -43,22 +42,15 @@ def run(
     accept: bool = False,
 ) -> Analysis:
     job = open_job(study, store, frame, as_of)
-    validate(study, store, job.snapshot, accept)
-    encoded = encoded_counts(job)
-    log.info(
-        "Snapshot %s has %d distinct clauses; encoded %d",
-        job.snapshot.id,
-        encoded["sentences"],
-        encoded["encoded"],
-    )
-    if pack := chosen_pack(job):
-        log.info("No aspects were given, so using the '%s' pack", pack)
-    label(job)
-    log.info("Estimating %s", ", ".join(repr(aspect.name) for aspect in aspects_of(job)))
-    estimate_all(job)
-    log.info("Explaining and reporting")
-    try:
-        publish(job)
-    except TrackingUnavailable as error:
-        log.warning("Warning: %s", error)
-    return replace(analysis_of(report(job)), encoded=encoded["encoded"])
+    request = Request(accept=accept)
+    stages = [stage for stage in STAGES.values() if stage.needs and stage.runs == "always"]
+    for stored, run_of in groupby(stages, lambda stage: stage.stored):
+        if stored:
+            bring_up(job, run_of)
+            continue
+        for stage in run_of:
+            try:
+                run_on(job, stage.name, request)
+            except TrackingUnavailable as error:
+                log.warning("Warning: %s", error)
+    return replace(analysis_of(job.artifact("report")), encoded=run_on(job, "encode", request)["encoded"])

@@ -10,7 +10,8 @@ import xxhash
 from pydantic import BaseModel, field_validator
 
 from causal_tasks.errors import InputError
-from causal_tasks.stages.registry import run_stage
+from causal_tasks.home.paths import order_key
+from causal_tasks.stages.code import build
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 
@@ -33,58 +34,53 @@ class Order(BaseModel, frozen=True):
         return study.model_copy(update={"sources": ()})
 
     def run(self, store: Store) -> dict[str, Any]:
+        # Airflow imports this file whenever it parses a DAG, so the stages wait until they are needed.
+        from causal_tasks.runners.single import run_stage
+
         return run_stage(self.stage, self.study, store, **self.model_dump(exclude={"stage", "study"}))
 
 
 @contextmanager
 def placed(order: Order, store: Store, sender: str) -> Iterator[str]:
     """Keeps the order in the store for a while, and gives its id, which a sender's retry gets again."""
-    from causal_tasks.stages.job import code_version
-
-    content = document({"code": code_version(), "order": order.model_dump(mode="json", by_alias=True)})
+    content = document({"code": build(), "order": order.model_dump(mode="json", by_alias=True)})
     id = xxhash.xxh3_128_hexdigest(json.dumps(sender).encode() + content)
-    store.write(_key(id, "order"), content)
+    store.write(order_key(id, "order"), content)
     try:
         yield id
     finally:
-        store.delete([_key(id, "order"), _key(id, "reply")])
+        store.delete([order_key(id, "order"), order_key(id, "reply")])
 
 
 def fulfil(id: str, store: Store) -> dict[str, Any]:
     """Run an order, and leave its result or its refusal in the store."""
-    from causal_tasks.stages.job import code_version
-
-    if not re.fullmatch("[0-9a-f]{32}", id) or not store.exists(_key(id, "order")):
+    if not re.fullmatch("[0-9a-f]{32}", id) or not store.exists(order_key(id, "order")):
         raise InputError(
             f"There is no order {id} in {store.url()}. Either its task has ended, or this is not the "
             "store that Airflow uses: compare AWS_ENDPOINT_URL on both sides."
         )
-    given = store.read_json(_key(id, "order"))
+    given = store.read_json(order_key(id, "order"))
     try:
-        # Keys hold the code's digest, so the sender would never find what other code had made.
-        if given["code"] != code_version():
+        # Keys depend on the code, so the sender might never find what other code had made.
+        if given["code"] != build():
             raise InputError(
-                f"The image has another build of whystars ({code_version()}) than Airflow ({given['code']}). "
+                f"The image has another build of whystars ({build()}) than Airflow ({given['code']}). "
                 "Build both from the same source."
             )
         result = Order.model_validate(given["order"]).run(store)
     except InputError as error:
         if not isinstance(error, ConnectionError):
-            store.write(_key(id, "reply"), document({"refusal": str(error)}))
+            store.write(order_key(id, "reply"), document({"refusal": str(error)}))
         raise
-    store.write(_key(id, "reply"), document({"result": result}))
+    store.write(order_key(id, "reply"), document({"result": result}))
     return result
 
 
 def reply_to(id: str, store: Store) -> dict[str, Any] | None:
     """The order's result, or None if it has none. A refusal is raised here as it was there."""
-    if not store.exists(_key(id, "reply")):
+    if not store.exists(order_key(id, "reply")):
         return None
-    reply = store.read_json(_key(id, "reply"))
+    reply = store.read_json(order_key(id, "reply"))
     if "refusal" in reply:
         raise InputError(reply["refusal"])
     return dict(reply["result"])
-
-
-def _key(id: str, name: str) -> str:
-    return f"orders/{id}.{name}.json"

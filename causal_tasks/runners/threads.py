@@ -1,87 +1,76 @@
-"""A stage for all of a job's aspects, on a thread for each core."""
+"""Bringing stages up to date, with a job's aspects side by side on a thread for each core."""
 
+import logging
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 
 import pyarrow as pa
 from joblib import cpu_count
+from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from causal_tasks.home.artifacts import Artifact
-from causal_tasks.stages.cohort import cohort
-from causal_tasks.stages.estimate import estimate
-from causal_tasks.stages.explain import encoder_of, explain
-from causal_tasks.stages.forest import whom
+from causal_tasks.models.interface import part_of
+from causal_tasks.results.stages import Labels
+from causal_tasks.stages.graph import Stage, leading_to
 from causal_tasks.stages.job import Job, Unfinished
-from causal_tasks.stages.label import aspects_of, label
-from causal_tasks.stages.refit import refit
-from causal_tasks.stages.train import train
+from causal_tasks.study.models import MODELS
 
-# Each may hold a block of a cohort, so this bounds memory.
+# Each thread may hold a block of a cohort, so this bounds memory.
 MAX_THREADS = 4
 
-Stage = Callable[[Job, str], Artifact]
+log = logging.getLogger(__name__)
 
 
-def estimate_all(job: Job) -> list[Artifact]:
-    names = [aspect.name for aspect in aspects_of(job)]
-    if not (_finished(job, train) and _finished(job, refit)):
-        label(job)
-        _load(job, "stages.fitting", "stages.scorable", frozen="models.frozen")
-        _side_by_side(job, [partial(cohort, job, name) for name in names])
-        # The largest go first, so that the threads end together.
-        names.sort(
-            key=lambda name: -sum(cohort(job, name).summary[arm] for arm in ("n_treated", "n_control"))
-        )
-        # One refit leads, because the others would wait for the baselines that they share with it.
-        first = [partial(refit, job, name) for name in names[:1]]
-        _side_by_side(job, first + [partial(stage, job, name) for stage in (train, refit) for name in names])
-    if not _finished(job, estimate):
-        _in_turn(job, whom)
-        import_module("causal_tasks.opinions.agreement")
-        _side_by_side(job, [partial(estimate, job, name) for name in names])
-    return _in_turn(job, estimate)
+def bring_up(job: Job, stages: Iterable[Stage]) -> None:
+    """Compute whatever these stages have not stored. They are in the order of the graph."""
+    waiting: list[Stage] = []
+    for stage in (each for each in stages if each.stored):
+        if waiting and not _can_join(stage, waiting):
+            _side_by_side(job, waiting)
+            waiting = []
+        if is_finished(job, stage):
+            continue
+        log.info("%s", stage.does)
+        if stage.by_aspect:
+            waiting.append(stage)
+        else:
+            job.artifact(stage.name)
+    _side_by_side(job, waiting)
 
 
-def explain_all(job: Job) -> list[Artifact]:
-    if not _finished(job, explain):
-        _in_turn(job, train)
-        _load(job, "explain.linear", frozen="explain.frozen")
-        if job.study.model == "frozen":
-            encoder_of(job)
-        _side_by_side(job, [partial(explain, job, aspect.name) for aspect in aspects_of(job)])
-    return _in_turn(job, explain)
-
-
-def _in_turn(job: Job, stage: Stage) -> list[Artifact]:
-    return [stage(job, aspect.name) for aspect in aspects_of(job)]
-
-
-def _finished(job: Job, stage: Stage) -> bool:
-    """Also true of a job that computes nothing, whose stages say for themselves that they are not."""
+def is_finished(job: Job, stage: Stage) -> bool:
+    looking = replace(job, computes=False)
     with suppress(Unfinished):
-        _in_turn(replace(job, computes=False), stage)
+        for aspect in [each.name for each in job.aspects] if stage.by_aspect else [None]:
+            looking.artifact(stage.name, aspect)
         return True
-    return not job.computes
+    return False
 
 
-def _load(job: Job, *modules: str, frozen: str) -> None:
-    """Threads that import one library from two sides can each see it half made."""
-    for module in (*modules, frozen) if job.study.model == "frozen" else modules:
-        import_module(f"causal_tasks.{module}")
+def _can_join(stage: Stage, others: list[Stage]) -> bool:
+    """Stages that do not need one another share the threads, so that none stands idle between them."""
+    alike = all(each.torch == stage.torch and not (each.alone or stage.alone) for each in others)
+    return stage.by_aspect and alike and not {*others} & {*leading_to(stage.name)}
 
 
-def _side_by_side(job: Job, tasks: Sequence[Callable[[], object]]) -> None:
-    from sklearn.exceptions import ConvergenceWarning
-
+def _side_by_side(job: Job, stages: list[Stage]) -> None:
+    if not stages:
+        return
+    # The most mentioned aspects go first, so that the threads end together.
+    labels = job.artifact("label").result(Labels)
+    names = [name for _, name in sorted(zip(labels.mentions, labels.aspects, strict=True), reverse=True)]
+    # Threads that import one library at the same time can each see it half made.
+    for model in (job.study.model, job.study.refit_model):
+        for part in (part for stage in stages for part in stage.model_parts):
+            part_of(model, part)
     # Arrow holds on to what earlier stages freed, and these tasks do not draw on its pool.
     pa.default_memory_pool().release_unused()
-    if job.study.model == "finetuned" or cpu_count() == 1:  # Tuning fills the machine by itself.
+    tasks = [partial(job.artifact, stage.name, name) for stage in stages for name in names]
+    if stages[0].alone or (stages[0].torch and MODELS[job.study.model].by_fold) or cpu_count() == 1:
         for task in tasks:
             task()
         return

@@ -12,10 +12,9 @@ from scipy.special import expit
 from causal_tasks.cohorts.evidence import bags_of
 from causal_tasks.labels.keywords import find_keywords
 from causal_tasks.labels.mentions import Meaning
-from causal_tasks.models.data import Bags
-from causal_tasks.models.description import DESCRIPTION, MEANING, WEIGHTS, Description, checkpoint_name
-from causal_tasks.models.words.learner import score_words
-from causal_tasks.models.words.vocabulary import counts_of
+from causal_tasks.models.data import Bags, Scores
+from causal_tasks.models.description import DESCRIPTION, MEANING, Description
+from causal_tasks.models.interface import part_of
 from causal_tasks.text.corpus import Corpus, build_corpus, build_documents
 from causal_tasks.text.stems import stem_texts
 
@@ -30,10 +29,11 @@ class Scorer:
     def predict(self, texts: pd.Series) -> pd.DataFrame:
         """The folds' mean for each text. Outcomes are in the units that the model was trained on."""
         outputs = self.by_fold(self.bags(texts)) if len(texts) else np.empty((1, 0, 3))
+        scores = Scores(*outputs.transpose(2, 0, 1))
         columns = {
-            "propensity": expit(outputs[..., 0]),
-            "outcome_if_treated": outputs[..., 2],
-            "outcome_if_untreated": outputs[..., 1],
+            "propensity": expit(scores.logit),
+            "outcome_if_treated": scores.outcome_if_treated,
+            "outcome_if_untreated": scores.outcome_if_untreated,
         }
         return pd.DataFrame({name: values.mean(0) for name, values in columns.items()}, index=texts.index)
 
@@ -53,15 +53,9 @@ class Scorer:
 
     def by_fold(self, bags: Bags) -> np.ndarray:
         """(folds, units, 3): the logit, and the outcome if untreated and if treated."""
-        if self.about.model == "finetuned":
-            return self._tuned(bags)
-        weights = load_file(self.folder / WEIGHTS)
-        if self.about.model == "words":
-            return score_words(weights, counts_of(bags, weights["terms"]))
-
-        from causal_tasks.models.frozen.network import score_frozen
-
-        return score_frozen(weights, bags)
+        score = part_of(self.about.model, "score")
+        assert score is not None
+        return np.asarray(score(self.folder, self.about, bags))
 
     def _removed(self, corpus: Corpus, vectors: np.ndarray | None) -> np.ndarray:
         """Text leaves in the same pieces as in a cohort. Earlier text, in the history design, all stays."""
@@ -87,17 +81,3 @@ class Scorer:
 
         assert self.about.encoder
         return Encoder(locate(*self.about.encoder)[0])
-
-    def _tuned(self, bags: Bags) -> np.ndarray:
-        """One fold's weights are in memory at a time."""
-        from causal_tasks.models.finetuned.network import TunedNetwork
-        from causal_tasks.text.pretrained import locate
-
-        assert self.about.base
-        network = TunedNetwork(locate(*self.about.base)[0], self.about.max_tokens)
-        sequences, outputs = network.packer.sequences(bags), []
-        for fold in range(self.about.folds):
-            network.restore(load_file(self.folder / checkpoint_name(fold)))
-            scaled = network.predict(sequences, np.arange(len(sequences))) * network.scale + network.level
-            outputs.append(scaled.cpu().double().numpy())
-        return np.stack(outputs)

@@ -2,9 +2,10 @@
 
 from datetime import date
 
+from causal_tasks.errors import InputError
 from causal_tasks.home.manifests import Snapshot, read_manifest, snapshot_ids, snapshot_of
 from causal_tasks.snapshots.gate import gate_status
-from causal_tasks.store import InputError, Store
+from causal_tasks.store import Store
 from causal_tasks.study import Study
 
 

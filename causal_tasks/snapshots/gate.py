@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from causal_tasks.bundle import PACKAGE
 from causal_tasks.errors import Damaged, GateFailed
-from causal_tasks.home.manifests import Snapshot
+from causal_tasks.home.manifests import Snapshot, read_manifest, snapshot_ids, snapshot_of
+from causal_tasks.home.paths import Paths
 from causal_tasks.quality.change import (
     CHECKED,
     MIN_REVIEWS,
@@ -22,7 +23,7 @@ from causal_tasks.quality.change import (
     outline,
 )
 from causal_tasks.results.gate import Gate, GateCheck
-from causal_tasks.snapshots import reviews as snapshots
+from causal_tasks.snapshots.reviews import load_held, load_quarantine, load_reviews, stored_reviews
 from causal_tasks.store import Store, checksum, document
 from causal_tasks.study import Study
 
@@ -78,7 +79,7 @@ def _recorded(store: Store, key: str) -> dict[str, Any]:
 
 
 def _key(study: Study, snapshot: Snapshot, ending: str) -> str:
-    return snapshots.study_key(study, f"gates/{snapshot.id}{ending}")
+    return f"{Paths(study.name).gates}/{snapshot.id}{ending}"
 
 
 def _accepted(study: Study, store: Store, snapshot: Snapshot) -> set[str]:
@@ -94,9 +95,9 @@ def _rules(study: Study, snapshot: Snapshot) -> str:
 
 
 def _last_good(study: Study, store: Store, snapshot: Snapshot) -> Snapshot | None:
-    for earlier in reversed(snapshots.snapshot_ids(store, study)):
+    for earlier in reversed(snapshot_ids(store, study)):
         if earlier < snapshot.id:
-            found = snapshots.find_snapshot(store, study, earlier)
+            found = snapshot_of(read_manifest(store, study, earlier))
             if gate_status(study, store, found) in ("passed", "accepted"):
                 return found
     return None
@@ -106,18 +107,16 @@ def _change(
     study: Study, store: Store, snapshot: Snapshot, reviews: pd.DataFrame, good: Snapshot
 ) -> tuple[list[Measure], str | None]:
     """The measures against `good`, and the snapshot since which too few reviews have come to be judged."""
-    manifest = snapshots.read_manifest(store, study, snapshot.id)
+    manifest = read_manifest(store, study, snapshot.id)
     wide = [source["key"] for source in manifest["sources"].values() if source["scale"][1] > 5]
-    held = snapshots.load_held(store, study, manifest)
+    held = load_held(store, study, manifest)
 
     def outlined(id: str) -> pd.DataFrame:
-        earlier = snapshots.read_manifest(store, study, id)
-        rows = snapshots.stored_reviews(
-            store, study, earlier, OUTLINED if held is None else ["review_id", *OUTLINED]
-        )
+        earlier = read_manifest(store, study, id)
+        rows = stored_reviews(store, study, earlier, OUTLINED if held is None else ["review_id", *OUTLINED])
         # Reviews that have since been held aside are not lost.
         rows = rows if held is None else rows[~rows["review_id"].isin(held["review_id"])]
-        return outline(rows, snapshots.snapshot_of(earlier).scale, study.languages, wide)
+        return outline(rows, snapshot_of(earlier).scale, study.languages, wide)
 
     now, since = (
         outline(reviews, snapshot.scale, study.languages, wide),
@@ -139,10 +138,10 @@ def _change(
 
 
 def _run(study: Study, store: Store, snapshot: Snapshot, page_key: str) -> dict[str, Any]:
-    manifest, good = snapshots.read_manifest(store, study, snapshot.id), _last_good(study, store, snapshot)
+    manifest, good = read_manifest(store, study, snapshot.id), _last_good(study, store, snapshot)
     with ThreadPoolExecutor(1) as worker:
         # Great Expectations takes as long to import as a million reviews take to read.
-        reviews = worker.submit(snapshots.stored_reviews, store, study, manifest, CHECKED)
+        reviews = worker.submit(stored_reviews, store, study, manifest, CHECKED)
         change = worker.submit(
             lambda: _change(study, store, snapshot, reviews.result(), good) if good else ([], None)
         )
@@ -152,11 +151,11 @@ def _run(study: Study, store: Store, snapshot: Snapshot, page_key: str) -> dict[
     checks, page = run_gate(
         study,
         reviews.result(),
-        snapshots.load_quarantine(store, study, snapshot),
+        load_quarantine(store, study, snapshot),
         snapshot.scale,
         measures,
         manifest["accepted"],
-        snapshots.load_reviews(store, study, snapshot) if study.quality.expectations else None,
+        load_reviews(store, study, snapshot) if study.quality.expectations else None,
     )
     store.write(page_key, page.encode())
     found = {"checks": [asdict(check) for check in checks], "baseline": good and good.id}

@@ -7,17 +7,15 @@ from pydantic import TypeAdapter
 
 from causal_tasks.errors import Damaged
 from causal_tasks.home.manifests import snapshot_ids
-from causal_tasks.home.parts import study_key
+from causal_tasks.home.paths import Paths
 from causal_tasks.ingest.erasures import Erasures
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 
-_ERASED = "erased"
-
 
 def author_key(store: Store, study: Study) -> bytes:
     """Random, and made at the first read."""
-    key = study_key(study, "author-key.json")
+    key = Paths(study.name).author_key
     # In this order, since another first run makes its key before its snapshot.
     is_first = not snapshot_ids(store, study)
     if not store.exists(key):
@@ -39,9 +37,9 @@ def erasures(store: Store, study: Study) -> Erasures:
 
 
 def erasure_keys(store: Store, study: Study) -> list[str]:
-    return store.keys(study_key(study, _ERASED))
+    return store.keys(Paths(study.name).erased)
 
 
 def record_erasure(store: Store, study: Study, erased: Erasures) -> None:
     """Each has a file of its own, so that two at once lose neither."""
-    store.write(study_key(study, f"{_ERASED}/{secrets.token_hex(8)}.json"), document(asdict(erased)))
+    store.write(f"{Paths(study.name).erased}/{secrets.token_hex(8)}.json", document(asdict(erased)))

@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from causal_tasks.errors import InputError
 from causal_tasks.home.former_names import former_name
-from causal_tasks.home.manifests import Manifest, Snapshot, last_read_key, manifest_key, snapshot_of
+from causal_tasks.home.manifests import Manifest, Snapshot, snapshot_of
 from causal_tasks.home.parts import damage_in, write_part
+from causal_tasks.home.paths import Paths
 from causal_tasks.ingest.boilerplate import SAMPLE_REVIEWS, find_boilerplate
 from causal_tasks.ingest.bursts import find_bursts, summarise
 from causal_tasks.ingest.merge import Batch, changes, differences, merge
@@ -82,8 +83,10 @@ def _take(store: Store, study: Study, read: Read, past: Lineage, fingerprint: st
         if changed and (past.parent is not past.base or len(batch.held)):
             differing = _differences(store, study, batch, past.parent)
         manifest = (_write_data(store, study, batch, past, differing) if changed else past.parent) | facts
-        if not changed or store.create(manifest_key(study, manifest["id"]), document(manifest)):
-            store.write(last_read_key(study, manifest["id"]), document(facts | {"states": read.states}))
+        if not changed or store.create(Paths(study.name).manifest(manifest["id"]), document(manifest)):
+            store.write(
+                Paths(study.name).last_read(manifest["id"]), document(facts | {"states": read.states})
+            )
             return _ingested(manifest, changed)
         past = lineage(store, study)
 

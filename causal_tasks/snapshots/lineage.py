@@ -8,7 +8,8 @@ import pandas as pd
 
 from causal_tasks.errors import Damaged, InputError
 from causal_tasks.home.manifests import Manifest, read_manifest, snapshot_ids, snapshot_of, with_last_read
-from causal_tasks.home.parts import damage_in, study_key
+from causal_tasks.home.parts import damage_in
+from causal_tasks.home.paths import Paths
 from causal_tasks.ingest.edits import carry
 from causal_tasks.ingest.rereading import with_todays_rules
 from causal_tasks.ingest.rows import field_column
@@ -75,8 +76,8 @@ def lineage(store: Store, study: Study) -> Lineage:
     # records are listed first, so that none is of a snapshot that is too new to be seen below.
     used = [
         key.rpartition("/")[2][:6]
-        for folder in ("reads", "gates")
-        for key in store.keys(study_key(study, folder))
+        for folder in (Paths(study.name).reads, Paths(study.name).gates)
+        for key in store.keys(folder)
     ]
     ids = snapshot_ids(store, study)
     next_id = f"{max(map(int, filter(str.isdecimal, [*used, *ids])), default=0) + 1:06}"

@@ -9,7 +9,6 @@ import pyarrow as pa
 from causal_tasks.errors import InputError
 from causal_tasks.home.manifests import Snapshot, read_manifest
 from causal_tasks.home.parts import part_path
-from causal_tasks.home.parts import study_key as study_key
 from causal_tasks.ingest.boilerplate import without_boilerplate
 from causal_tasks.ingest.merge import replay
 from causal_tasks.ingest.rereading import with_todays_rules

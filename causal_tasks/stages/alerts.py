@@ -7,16 +7,14 @@ import numpy as np
 
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.shift import Shift, find_shift
-from causal_tasks.errors import Damaged
-from causal_tasks.home.parts import study_key
+from causal_tasks.errors import Damaged, NotEstimable
+from causal_tasks.home.reports import analysis_of
 from causal_tasks.results.effect import Effect
-from causal_tasks.stages.cohort import cohort
-from causal_tasks.stages.job import Job
-from causal_tasks.stages.label import settings_digest
-from causal_tasks.stages.refit import watched_job
-from causal_tasks.stages.report import analysis_of, report
+from causal_tasks.stages.cohort import require_cohort
+from causal_tasks.stages.job import Job, Request
 from causal_tasks.stages.split import load_split_reviews
-from causal_tasks.stages.train import train
+from causal_tasks.stages.train import PREDICTIONS
+from causal_tasks.stages.watch import watched
 from causal_tasks.store import document
 
 # A verdict on the edge of a threshold would otherwise be announced each time it crossed.
@@ -32,9 +30,13 @@ class Alert:
     message: str
 
 
+def run(job: Job, request: Request) -> dict[str, Any]:
+    return {"alerts": [asdict(alert) for alert in alerts(job)]}
+
+
 def alerts(job: Job) -> list[Alert]:
     """The same every time for one snapshot. The first night of any settings has nothing to compare with."""
-    folder = study_key(job.study, f"alerts/{settings_digest(job)}")
+    folder = f"{job.paths.alerts}/{job.line}"
     key = f"{folder}/{job.snapshot.id}.json"
     try:
         told = job.store.read_json(key)
@@ -48,7 +50,7 @@ def alerts(job: Job) -> list[Alert]:
 
 def _tonight(job: Job, last: dict[str, Any]) -> dict[str, Any]:
     """`ends` are each night's latest review date, and `starts` where an aspect's last alert left off."""
-    effects, dates = analysis_of(report(job)).effects, load_split_reviews(job)["date"]
+    effects, dates = analysis_of(job.artifact("report")).effects, load_split_reviews(job)["date"]
     ends, starts, verdicts = last.get("ends", []), dict(last.get("starts", {})), {}
     end = [dates.max().isoformat()] if dates.count() else []
     cuts = sorted({np.datetime64(ends[-min(reach, len(ends))]) for reach in REACHES if ends})
@@ -80,9 +82,12 @@ def _tonight(job: Job, last: dict[str, Any]) -> dict[str, Any]:
 def _shift(
     job: Job, effect: Effect, dates: np.ndarray, cuts: list[np.datetime64], start: str | None, aspects: int
 ) -> Shift | None:
-    watched = watched_job(job)
-    if effect.status != "ok" or (trained := train(watched, effect.aspect)).summary["reason"]:
+    if effect.status != "ok":
         return None
-    own = dates[cohort(watched, effect.aspect).table("units.parquet")["unit"]]
-    fit = Predictions.of(trained.table("predictions.parquet"))
-    return find_shift(fit, own, cuts, np.datetime64(start) if start else None, aspects)
+    own = watched(job)
+    try:
+        units = require_cohort(own, effect.aspect).table("units.parquet", ["unit"])["unit"]
+    except NotEstimable:
+        return None
+    fit = Predictions.of(own.artifact("train", effect.aspect).table(PREDICTIONS))
+    return find_shift(fit, dates[units], cuts, np.datetime64(start) if start else None, aspects)

@@ -3,18 +3,20 @@
 import logging
 from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 
 from causal_tasks.audit import plantings
 from causal_tasks.audit.checks import placebo_check, planted_check, recovery
 from causal_tasks.audit.variations import variation_checks
+from causal_tasks.fitting.refits import for_refits
 from causal_tasks.home.artifacts import Output
 from causal_tasks.results.audit import Audit
-from causal_tasks.stages.audited import AUDIT, audit_key
-from causal_tasks.stages.job import Job
-from causal_tasks.stages.label import label, load_labelled
-from causal_tasks.stages.refit import for_refits
+from causal_tasks.stages.cohort import study_for
+from causal_tasks.stages.encode import load_vectors
+from causal_tasks.stages.job import Job, Request
+from causal_tasks.stages.label import load_labelled
 from causal_tasks.store import document
 
 DRAWS = 10
@@ -28,26 +30,46 @@ _PLANTINGS = {
 log = logging.getLogger(__name__)
 
 
-def audit(job: Job, draws: int = DRAWS) -> Audit:
-    def compute() -> Output:
-        data, random = load_labelled(job), np.random.default_rng(job.study.seed)
-        subset = plantings.subset_of(data, for_refits(job.study), job.store)
-        recoveries = {}
-        for name, plant in _PLANTINGS.items():
-            log.info("Auditing: %d draws of the %s", draws, name.replace("_", " "))
-            recoveries[name] = recovery(list(plant(subset, draws, random)))
-        spread = float(subset.reviews.groupby("unit")["rating"].mean().std())
-        shared = [
-            placebo_check(name, found, spread) if name.endswith("placebo") else planted_check(name, found)
-            for name, found in recoveries.items()
-        ]
-        by_aspect = {}
-        for index, aspect in enumerate(data.aspects):
-            log.info("Auditing %r", aspect.name)
-            by_aspect[aspect.name] = variation_checks(job, data, index)
-        today = datetime.now(UTC).date().isoformat()
-        return Output(asdict(Audit(today, job.snapshot.id, subset.units, recoveries, shared, by_aspect)))
+def run(job: Job, request: Request) -> dict[str, Any]:
+    return asdict(audit(job))
 
-    found = job.stored("audit", [label(job).key, audit_key(job), draws], compute).summary
-    job.store.write(audit_key(job), document(found))
-    return AUDIT.validate_python(found)
+
+def audit(job: Job, draws: int = DRAWS) -> Audit:
+    inputs = [
+        job.artifact("label").key,
+        job.settings_of("audit"),
+        job.versions(job.code("audit", "_audit")),
+        draws,
+    ]
+    found = job.stored("audit", inputs, lambda: Output(_audit(job.within("audit"), draws)))
+    job.store.write(job.paths.audit(job.line), document(found.summary))
+    return found.result(Audit)
+
+
+def _audit(job: Job, draws: int) -> Audit:
+    data, random = load_labelled(job), np.random.default_rng(job.study.seed)
+    subset = plantings.subset_of(data, for_refits(job.study), job.store)
+    recoveries = {}
+    for name, plant in _PLANTINGS.items():
+        log.info("Auditing: %d draws of the %s", draws, name.replace("_", " "))
+        recoveries[name] = recovery(list(plant(subset, draws, random)))
+    spread = float(subset.reviews.groupby("unit")["rating"].mean().std())
+    shared = [
+        placebo_check(name, found, spread) if name.endswith("placebo") else planted_check(name, found)
+        for name, found in recoveries.items()
+    ]
+    by_aspect = {}
+    for index, aspect in enumerate(data.aspects):
+        log.info("Auditing %r", aspect.name)
+        study = for_refits(study_for(job, aspect.name))
+        by_aspect[aspect.name] = variation_checks(data, load_vectors(job), index, study)
+    today = datetime.now(UTC).date().isoformat()
+    return Audit(
+        today,
+        job.snapshot.id,
+        subset.units,
+        recoveries,
+        shared,
+        by_aspect,
+        job.code("audit", "_audit").digest,
+    )

@@ -1,51 +1,44 @@
 """Stage: encode the clauses that are new."""
 
-from dataclasses import asdict
-
-from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.home.artifacts import Output
 from causal_tasks.home.cache import model_stamp
-from causal_tasks.home.cache_rows import CacheRows
 from causal_tasks.labels.pretrained import encode_texts, view_of
-from causal_tasks.stages.job import Job
-from causal_tasks.stages.split import load_corpus, split
+from causal_tasks.results.stages import Encoded
+from causal_tasks.stages.job import Job, Request
+from causal_tasks.stages.split import clauses, load_corpus
 from causal_tasks.text.vectors import Vectors
 
 
-def encode(job: Job) -> Artifact:
-    clauses = split(job)
-
-    def compute() -> Output:
-        if not job.study.needs_vectors:
-            return Output({"space": None, "encoded": 0})
-        return Output(asdict(encode_texts(job.store, job.study.encoder, load_corpus(job).texts)))
-
-    return job.stored(
-        "encode", [clauses.key, job.study.needs_vectors and model_stamp(job.study.encoder)], compute
-    )
+def inputs(job: Job) -> str:
+    encoder = job.study.vector_encoder
+    return model_stamp(encoder) if encoder else ""
 
 
-def encoded_counts(job: Job) -> dict[str, int]:
-    """The snapshot's distinct clauses, and how many of them this job had to encode."""
-    done = encode(job)
-    return {
-        "sentences": split(job).summary["sentences"],
-        "encoded": done.summary["encoded"] if done.fresh else 0,
-    }
+def compute(job: Job) -> Output:
+    encoder = job.study.vector_encoder
+    return Output(encode_texts(job.store, encoder, load_corpus(job).texts) if encoder else Encoded())
 
 
-def encode_part(job: Job, part: tuple[int, int]) -> dict[str, int]:
-    """Fill one share of the cache, so that several machines can encode a large snapshot."""
+def run(job: Job, request: Request) -> dict[str, int]:
+    """Counts the distinct clauses, and those that had to be encoded. A part only fills the cache."""
+    (own, parts), encoder = request.part, job.study.vector_encoder
+    if parts == 1:
+        done = job.artifact("encode")
+        return {"sentences": clauses(job).sentences, "encoded": done.result(Encoded).encoded * done.fresh}
     texts = load_corpus(job).texts
-    own = texts[texts["key"] % part[1] == part[0]]
-    encoded = encode_texts(job.store, job.study.encoder, own).encoded if job.study.needs_vectors else 0
-    return {"sentences": len(own), "encoded": encoded}
+    texts = texts[texts["key"] % parts == own]
+    return {
+        "sentences": len(texts),
+        "encoded": encode_texts(job.store, encoder, texts).encoded if encoder else 0,
+    }
 
 
 def load_vectors(job: Job) -> Vectors | None:
     """A view with a row for each of the corpus's texts, if the study needs vectors."""
-    encoded = encode(job)
-
-    def view() -> CacheRows:
-        return view_of(job.store, job.study.encoder, load_corpus(job).texts, encoded.summary["space"])
-
-    return job.once(("vectors", encoded.key), view) if job.study.needs_vectors else None
+    encoded, encoder = job.artifact("encode"), job.study.vector_encoder
+    if not encoder:
+        return None
+    space = encoded.result(Encoded).space
+    return job.once(
+        ("vectors", encoded.key), lambda: view_of(job.store, encoder, load_corpus(job).texts, space)
+    )

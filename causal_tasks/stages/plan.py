@@ -2,45 +2,50 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
 
 from causal_tasks.errors import Damaged
-from causal_tasks.home.cache import cached_keys
+from causal_tasks.home.cache import caches
+from causal_tasks.home.reports import pointer_of
 from causal_tasks.models.data import FOLDS
-from causal_tasks.stages.job import Job, Unfinished
-from causal_tasks.stages.label import aspects_of
-from causal_tasks.stages.publish import pointer_of
-from causal_tasks.stages.report import report
-from causal_tasks.stages.split import load_corpus, split
+from causal_tasks.results.stages import Plan
+from causal_tasks.stages.job import Job, Request, Unfinished
+from causal_tasks.stages.split import clauses, load_corpus
+from causal_tasks.study.models import MODELS
 
 SHARD_CLAUSES = 500_000
 
 
-@dataclass(frozen=True)
-class Plan:
-    """`done` means that this snapshot is already published with these settings and this code."""
-
-    done: bool
-    aspects: list[str]
-    shards: list[str]
-    folds: list[dict[str, str]]
+def run(job: Job, request: Request) -> dict[str, Any]:
+    return asdict(plan(job))
 
 
 def plan(job: Job) -> Plan:
-    study, clauses = job.study, split(job)
-    aspects = [aspect.name for aspect in aspects_of(job)]
+    study, count = job.study, clauses(job).sentences
+    aspects = [aspect.name for aspect in job.aspects]
     with suppress(Unfinished, Damaged):
-        finished = report(Job(study, job.store, job.snapshot, computes=False))
-        if (pointer_of(job.store, study) or {}).get("folder") == finished.folder:
+        reported = replace(job, computes=False).artifact("report")
+        if (pointer_of(job.store, study.name) or {}).get("folder") == reported.folder:
             return Plan(True, aspects, _parts(1), [])
-    new = 0
-    if study.needs_vectors and clauses.summary["sentences"] > SHARD_CLAUSES:
-        new = (~load_corpus(job).texts["key"].isin(cached_keys(job.store, "vectors-"))).sum()
-    folds = _parts(FOLDS) if study.model == "finetuned" else []
+    new = _uncached(job, study.vector_encoder) if study.vector_encoder and count > SHARD_CLAUSES else 0
+    folds = _parts(FOLDS) if MODELS[study.model].by_fold else []
     shards = _parts(max(1, math.ceil(new / SHARD_CLAUSES)))
     return Plan(
         False, aspects, shards, [{"aspect": name, "part": part} for name in aspects for part in folds]
     )
+
+
+def _uncached(job: Job, encoder: str) -> int:
+    known = [
+        shard.keys
+        for each in caches(job.store)
+        if each.space.startswith("vectors-")
+        for shard in each.shards()
+    ]
+    return int((~load_corpus(job).texts["key"].isin(np.concatenate([np.empty(0, np.uint64), *known]))).sum())
 
 
 def _parts(count: int) -> list[str]:

@@ -9,43 +9,44 @@ from typing import Any
 
 from causal_tasks.errors import Damaged
 from causal_tasks.home import history
-from causal_tasks.home.artifacts import MANIFEST, Artifact
-from causal_tasks.home.manifests import manifest_key, read_manifest
-from causal_tasks.home.parts import study_key
-from causal_tasks.home.reports import POINTER
-from causal_tasks.home.trained import HELD_OUT, Trained, models
-from causal_tasks.results.analysis import Analysis
+from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.home.manifests import read_manifest
+from causal_tasks.home.paths import MANIFEST, MLFLOW, Paths
+from causal_tasks.home.reports import FILES, analysis_of, pointer_of, queued
 from causal_tasks.results.effect import Effect
-from causal_tasks.stages.job import Job
-from causal_tasks.stages.report import FILES, analysis_of, report
+from causal_tasks.stages.job import Job, Request
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 from causal_tasks.tracking import Champion, DataSet, Decision, Model, log_analysis, page_of
 from causal_tasks.tracking.champion import decide
+from causal_tasks.tracking.models import HELD_OUT
+from causal_tasks.tracking.trained import Trained
 
-QUEUE = "unlogged"
+
+def run(job: Job, request: Request) -> dict[str, Any]:
+    return publish(job, request.trial)
 
 
 def publish(job: Job, trial: bool = False) -> dict[str, Any]:
-    """Gives `mlflow_run`, `mlflow_url` and `report`, or raises TrackingUnavailable with the rest done.
+    """Raises TrackingUnavailable, with all the rest done, if MLflow does not take the result.
 
     A trial, or a snapshot earlier than the published one, moves neither the pointer nor a champion.
     """
-    study, store, reported = job.study, job.store, report(job)
+    study, store, reported = job.study, job.store, job.artifact("report")
     contends = not trial and _may_publish(job)
-    own = {"models": models(job).folder, "trial": trial, "contends": contends}
+    own = {"models": _models(job).folder, "trial": trial, "contends": contends}
     # The queue comes first: a result that looks published is never run again.
-    if own not in queued(store, study).values():
-        store.write(study_key(study, f"{QUEUE}/{time.time_ns()}-{reported.key}.json"), document(own))
+    if own not in queued(store, study.name).values():
+        store.write(f"{job.paths.unlogged}/{time.time_ns()}-{reported.key}.json", document(own))
     if not trial:
-        history.record(job, reported.summary)
+        history.record(store, job.line, reported.summary)
         pointer = document({"snapshot": job.snapshot.id, "folder": reported.folder})
-        store.write_if(study_key(study, POINTER), pointer, lambda: _may_publish(job))
-    run, failure = None, None
-    for key in store.keys(study_key(study, QUEUE)):
+        store.write_if(Paths(study.name).published, pointer, lambda: _may_publish(job))
+    logged, failure = None, None
+    for key in store.keys(Paths(study.name).unlogged):
         try:
             if (entry := _entry(store, key)) == own:
-                run = _log(store, study, entry)
+                logged = _log(store, study, entry)
             elif entry and store.exists(f"{entry['models']}/{MANIFEST}"):
                 _log(store, study, entry)
         except Damaged as error:
@@ -53,33 +54,39 @@ def publish(job: Job, trial: bool = False) -> dict[str, Any]:
             failure = failure if key.endswith(f"-{reported.key}.json") else error
         store.delete([key])
     # Another process may have taken it from the queue.
-    run = run or _log(store, study, own)
+    logged = logged or _log(store, study, own)
     if failure:
         raise Damaged(
             "The result is published and logged, but MLflow lacks an earlier one until you run `whystars "
             f"publish STUDY --snapshot ID` for it. {failure}"
         )
-    url = page_of(study.name, run, store.local("mlflow"))
-    return {"mlflow_run": run, "mlflow_url": url, "report": reported.url(FILES[0])}
+    url = page_of(study.name, logged, store.local(MLFLOW))
+    return {"key": reported.key, "mlflow_run": logged, "mlflow_url": url, "report": reported.url(FILES[0])}
+
+
+def _models(job: Job) -> Artifact:
+    """Its summary has the folders of the `report`, and under `trained` of each aspect with a model of text.
+
+    It needs them all, so whatever keeps it from `prune` keeps them too.
+    """
+
+    def compute() -> Output:
+        trained = {aspect.name: job.artifact("train", aspect.name) for aspect in job.aspects}
+        folders = {
+            name: each.folder for name, each in trained.items() if each.summary.get("borrowed") is not None
+        }
+        return Output({"report": job.artifact("report").folder, "trained": folders})
+
+    return job.stored("models", [job.artifact("report").key], compute)
 
 
 def _may_publish(job: Job) -> bool:
     """Whether no later snapshot is published. If the pointer is damaged, the history tells."""
     try:
-        last = (pointer_of(job.store, job.study) or {}).get("snapshot", "")
+        last = (pointer_of(job.store, job.study.name) or {}).get("snapshot", "")
     except Damaged:
-        last = history.last_published(job)
+        last = history.last_published(job.store, job.study.name)
     return bool(last <= job.snapshot.id)
-
-
-def queued(store: Store, study: Study) -> dict[str, dict[str, Any]]:
-    """The intact entries for results that MLflow still lacks, oldest first, by their keys in the store."""
-    entries = {}
-    for key in store.keys(study_key(study, QUEUE)):
-        with suppress(Damaged):
-            if entry := _entry(store, key):
-                entries[key] = entry
-    return entries
 
 
 def _entry(store: Store, key: str) -> dict[str, Any] | None:
@@ -109,22 +116,11 @@ def _log(store: Store, study: Study, entry: dict[str, Any]) -> str:
     return log_analysis(
         analysis,
         {name: reported.path(name) for name in FILES},
-        store.local("mlflow"),
+        store.local(MLFLOW),
         trial=entry["trial"],
         data=DataSet(
-            store.url(manifest_key(study, snapshot)), read_manifest(store, study, snapshot)["digest"]
+            store.url(Paths(study.name).manifest(snapshot)), read_manifest(store, study, snapshot)["digest"]
         ),
         model_of=model_of,
         decide=decision if entry["contends"] else None,
     )
-
-
-def published(store: Store, study: Study) -> Analysis | None:
-    pointer = pointer_of(store, study)
-    return analysis_of(Artifact.open(store, pointer["folder"])) if pointer else None
-
-
-def pointer_of(store: Store, study: Study) -> dict[str, Any] | None:
-    """The published result's `snapshot`, and the `folder` of its report."""
-    pointer = study_key(study, POINTER)
-    return store.read_json(pointer) if store.exists(pointer) else None

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 import yaml
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from causal_tasks.bundle import PACKAGE
 from causal_tasks.errors import InputError, suggest
 from causal_tasks.study.addresses import with_addresses_hidden
+from causal_tasks.study.models import MODELS
 from causal_tasks.study.quality import Quality
 from causal_tasks.study.section import Names, Section
 from causal_tasks.study.sources import Columns, Source, not_a_file
@@ -21,13 +22,13 @@ from causal_tasks.study.tuning import Tuning
 from causal_tasks.study.web_sources import AnySource
 
 Design = Literal["review", "entity", "history"]
-Model = Literal["frozen", "finetuned", "words"]
 Contrast = Literal["mention", "polarity"]
 Split = Literal["entities", "reviews"]
 Settings = TypeVar("Settings", bound=Section)
 _ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 PACKS = PACKAGE / "labels" / "packs"
+_YAML = (".yaml", ".yml")
 MAX_STUDY_BYTES = 1_000_000
 MAX_ASPECTS = 200
 
@@ -99,16 +100,25 @@ def _alpha(value: Any) -> Any:
     return value
 
 
+def _model(name: str) -> str:
+    if name not in MODELS:
+        raise ValueError(f"got {name!r}. {suggest(name, MODELS)}")
+    return name
+
+
 class Study(Section):
+    """`pack` is the one that `aspects` were taken from, if the study named one."""
+
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)
     sources: tuple[AnySource, ...] = ()
     columns: Columns = Columns()
     design: Annotated[Design, _ANY_CASE] = "review"
-    model: Annotated[Model, _ANY_CASE] = "frozen"
+    model: Annotated[str, _ANY_CASE, AfterValidator(_model)] = "frozen"
     covariates: Names = ()
     segments: Names = ()
     schedule: str | None = "0 2 * * *"
     aspects: tuple[Aspect, ...] = Field(default=(), max_length=MAX_ASPECTS)
+    pack: str | None = None
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     sentiment: str | None = None
     languages: Names = ("en",)
@@ -136,12 +146,21 @@ class Study(Section):
 
     @property
     def sentiment_model(self) -> str:
-        """The `words` model promises to need no download, so its polarity comes from a lexicon."""
-        return self.sentiment or ("lexicon" if self.model == "words" else "google/flan-t5-base")
+        return self.sentiment or MODELS[self.model].sentiment
 
     @property
-    def needs_vectors(self) -> bool:
-        return self.model != "words" or self.sentiment_model != "lexicon"
+    def vector_encoder(self) -> str | None:
+        """The encoder, unless neither the model nor the labeller reads its vectors."""
+        return self.encoder if MODELS[self.model].reads_vectors or self.sentiment_model != "lexicon" else None
+
+    @property
+    def refit_model(self) -> str:
+        return MODELS[self.model].refit_with or self.model
+
+    @property
+    def refit_alpha(self) -> float:
+        """Refits do not choose an alpha of their own."""
+        return 0.5 if isinstance(self.alpha, str) else self.alpha
 
     @property
     def adjusted(self) -> tuple[str, ...]:
@@ -168,25 +187,27 @@ def load_study(path: str | Path, **overrides: Any) -> Study:
     url, path = "://" in str(path) and path, Path(path).expanduser()
     if url and not str(url).startswith("s3://"):
         raise not_a_file(str(url))
-    if path.suffix.lower() in (".yaml", ".yml"):
+    if path.suffix.lower() in _YAML:
         settings = {"name": _name_of(path), **_read_yaml(path)}
         if not settings.get("sources"):
             raise InputError(f"{path} has no sources. Add `sources: [{{file: reviews.csv}}]`.")
     else:
         settings = {"name": _name_of(path), "sources": [{"file": url or path.name}]}
-    if isinstance(overrides.get("aspects"), str | Path):
-        overrides["aspects"] = _listed_aspects(str(overrides["aspects"]), Path())
+    if str(overrides.get("aspects")).lower().endswith(_YAML):
+        overrides["aspects"] = Path(overrides["aspects"]).expanduser().absolute()
     settings |= {key: value for key, value in overrides.items() if value is not None}
     return build_study(settings, path.parent, origin=str(path))
 
 
 def build_study(settings: dict[str, Any], folder: Path = Path(), origin: str = "The study") -> Study:
     """Check settings, with a pack's name expanded and file names made absolute against `folder`."""
-    aspects = settings.get("aspects") or ()
+    aspects, pack = settings.get("aspects") or (), None
+    if "pack" in settings:
+        raise InputError(f"{origin}: unknown key 'pack'. Give the pack's name under `aspects`.")
     if isinstance(aspects, str | Path):
-        aspects = _listed_aspects(str(aspects), folder)
+        aspects, pack = _listed_aspects(str(aspects), folder)
     try:
-        study = Study.model_validate({**settings, "aspects": aspects})
+        study = Study.model_validate({**settings, "aspects": aspects, "pack": pack})
     except ValidationError as error:
         raise InputError(f"{origin}: {with_addresses_hidden(_first_problem(error))}") from None
     sources = (
@@ -208,8 +229,10 @@ def _name_of(path: Path) -> str:
     return name if stem.isascii() else f"{name[:91]}-{hashlib.sha256(whole).hexdigest()[:8]}"
 
 
-def _listed_aspects(name: str, folder: Path) -> Any:
-    if name.lower().endswith((".yaml", ".yml")):
+def _listed_aspects(name: str, folder: Path) -> tuple[Any, str | None]:
+    """The aspects in a pack or a file, and the pack's name if it is one."""
+    pack = None
+    if name.lower().endswith(_YAML):
         path = folder / Path(name).expanduser()
     elif (pack := re.sub(r"[ -]", "_", name.lower())) in pack_names():
         path = PACKS / f"{pack}.yaml"
@@ -220,7 +243,7 @@ def _listed_aspects(name: str, folder: Path) -> Any:
         return _listed_aspects(listed, folder)
     if not listed or not isinstance(listed, list):
         raise InputError(f"{path} lists no aspects. Give it an `aspects:` key with a list under it.")
-    return listed
+    return listed, pack
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:

@@ -20,10 +20,7 @@ class Tuning(Section):
 
     base: str = Field(default="distilbert/distilbert-base-uncased", min_length=1)
     max_tokens: int = Field(default=450, ge=8, le=2048)
-    # The default is left out of a dump, so that a study from before this key keeps its trend and alerts.
-    layers: Annotated[int | Literal["all"], BeforeValidator(_layers)] = Field(
-        default="all", exclude_if=lambda layers: layers == "all"
-    )
+    layers: Annotated[int | Literal["all"], BeforeValidator(_layers)] = "all"
     epochs: int = Field(default=4, ge=1, le=100)
     learning_rate: float = Field(default=5e-5, gt=0, le=0.1)
     batch_size: int = Field(default=16, ge=1, le=1024)

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 from filelock import FileLock
 
 from causal_tasks.errors import InputError
+from causal_tasks.home.paths import MLFLOW
 from causal_tasks.store import DEFAULT_HOME, FolderStore, open_store
 from causal_tasks.tracking.moves import follow_in_own_database, follow_in_shared_store, former_places
 from causal_tasks.tracking.names import experiment_name
@@ -71,7 +72,7 @@ def follow_move(folder: Path) -> None:
 
 def tracking_uri(home: str | Path = DEFAULT_HOME) -> str:
     """The address to give `mlflow.set_tracking_uri` for the runs and models of a home, wherever it is now."""
-    folder = open_store(home).local("mlflow")
+    folder = open_store(home).local(MLFLOW)
     if not (os.environ.get("MLFLOW_TRACKING_URI") or (folder / DATABASE).exists()):
         raise InputError(f"Nothing is logged in {folder}. Give the home of a study that has been run.")
     with connected(folder, "open", remedy="Check that MLflow can open it.") as client:

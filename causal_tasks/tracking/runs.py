@@ -27,7 +27,7 @@ SEVERITIES = ("pass", "warn", "fail")
 HEADLINE = ("estimate", "ci_low", "ci_high", "stars_at_stake")
 
 # A metric's name, value and step.
-Point = tuple[str, float | None, int]
+MetricPoint = tuple[str, float | None, int]
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,9 @@ class _Log:
         return self.client.create_run(self.experiment, tags=shared | tags, run_name=name)
 
     def fill_parent(self, run: Run, files: dict[str, Path]) -> None:
-        points: list[Point] = [(f"reviews_{name}", count, 0) for name, count in self.analysis.reviews.items()]
+        points: list[MetricPoint] = [
+            (f"reviews_{name}", count, 0) for name, count in self.analysis.reviews.items()
+        ]
         for effect in self.analysis.effects:
             points += [(f"{safe_name(effect.aspect)}/{name}", getattr(effect, name), 0) for name in HEADLINE]
         for each in self.analysis.topics.proposals if self.analysis.topics else ():
@@ -139,7 +141,7 @@ class _Log:
                 self.client, run, names.model_name(analysis.study, analysis.design, effect.aspect), model
             )
 
-    def _record(self, run: Run, settings: Mapping[str, Any], points: Iterable[Point]) -> None:
+    def _record(self, run: Run, settings: Mapping[str, Any], points: Iterable[MetricPoint]) -> None:
         from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
         analysis = self.analysis
@@ -171,7 +173,7 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
         yield from _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
 
 
-def _points(effect: Effect) -> Iterator[Point]:
+def _points(effect: Effect) -> Iterator[MetricPoint]:
     figures = {name: getattr(effect, name) for name in FIGURES}
     figures |= {safe_name(name): value for name, value in effect.diagnostics.items()}
     figures["estimable"] = float(effect.status == "ok")

@@ -11,15 +11,18 @@ from typing import Any
 import pandas as pd
 
 from causal_tasks.errors import InputError
-from causal_tasks.home.parts import damage_in, part_path, study_key, write_part
+from causal_tasks.home.manifests import read_manifest, snapshot_ids, snapshot_of
+from causal_tasks.home.parts import damage_in, part_path, write_part
+from causal_tasks.home.paths import MLFLOW, Paths
 from causal_tasks.ingest.authors import pseudonym
 from causal_tasks.ingest.bursts import summarise
 from causal_tasks.ingest.erasures import MIN_OWN_CHARACTERS, Erasures, traces
 from causal_tasks.ingest.merge import digest_of
 from causal_tasks.ingest.rereading import with_todays_rules
-from causal_tasks.snapshots import reviews as snapshots
 from causal_tasks.snapshots.account import account_of
+from causal_tasks.snapshots.choice import find_snapshot
 from causal_tasks.snapshots.identities import author_key, erasures, record_erasure
+from causal_tasks.snapshots.reviews import load_held, part_paths, stored_reviews
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 from causal_tasks.study.addresses import storable
@@ -41,16 +44,16 @@ class Erased:
 
 
 def erase(study: Study, store: Store, ids: Sequence[str] = (), authors: Sequence[str] = ()) -> Erased:
-    snapshots.find_snapshot(store, study)
+    find_snapshot(store, study)
     secret, before = author_key(store, study), erasures(store, study)
-    manifests = [snapshots.read_manifest(store, study, id) for id in snapshots.snapshot_ids(store, study)]
+    manifests = [read_manifest(store, study, id) for id in snapshot_ids(store, study)]
     names = [
-        key.removeprefix(study_key(study, ""))
+        key.removeprefix(Paths(study.name).root)
         for folder in _FOLDERS
-        for key in store.keys(study_key(study, folder))
+        for key in store.keys(Paths(study.name).part(folder))
     ]
     # Whatever cannot be read may hold the review. The latest reviews have to be mended first.
-    snapshots.part_paths(store, study, manifests[-1])
+    part_paths(store, study, manifests[-1])
     listed = {name for each in manifests for name in _files_of(each)}
     damaged = {name for name in {*names, *listed} if damage_in(store, study, [name])}
     names = [name for name in names if name not in damaged]
@@ -84,8 +87,8 @@ def erase(study: Study, store: Store, ids: Sequence[str] = (), authors: Sequence
     affected, runs = {each["id"]: each["digest"] for each in manifests if first and each["id"] >= first}, 0
     if affected:
         forget_work(study, store, pd.concat([found["text"], found["stored"]]).dropna())
-        runs = erase_runs(study.name, affected, store.url(study_key(study, "")), store.local("mlflow"))
-    store.delete([study_key(study, name) for name in {*rewritten, *damaged} - {*rewritten.values()}])
+        runs = erase_runs(study.name, affected, store.url(Paths(study.name).root), store.local(MLFLOW))
+    store.delete([Paths(study.name).part(name) for name in {*rewritten, *damaged} - {*rewritten.values()}])
     return Erased(_count(found), list(affected), runs)
 
 
@@ -155,7 +158,7 @@ def _same_day(
     others = others[~others["review_id"].isin(erased["review_id"])]
     apart = others["id"].notna()
     for manifest in manifests if len(others) else ():
-        held = snapshots.stored_reviews(store, study, manifest, ["review_id"])["review_id"]
+        held = stored_reviews(store, study, manifest, ["review_id"])["review_id"]
         apart |= others["review_id"].isin(held) & held.isin(erased["review_id"]).any()
     return others[~apart], others[apart]
 
@@ -182,17 +185,17 @@ def _repoint(
         | {"parts": parts}
         | {role: rewritten[manifest[role]] for role in _FOLDERS[1:] if manifest.get(role) in rewritten}
     )
-    scale = snapshots.snapshot_of(manifest).scale
+    scale = snapshot_of(manifest).scale
     if parts != manifest["parts"] and not damaged & {*parts}:
-        versions = snapshots.stored_reviews(store, study, new, ["version"])["version"]
+        versions = stored_reviews(store, study, new, ["version"])["version"]
         new |= {"digest": digest_of(versions, scale), "reviews": len(versions)}
-    if new.get("held") not in damaged and (held := snapshots.load_held(store, study, new)) is not None:
+    if new.get("held") not in damaged and (held := load_held(store, study, new)) is not None:
         new |= {
             "held_digest": digest_of(held["version"], scale),
             "bursts": list(map(asdict, summarise(held))),
         }
     if new != manifest:
-        store.write(snapshots.manifest_key(study, manifest["id"]), document(new))
+        store.write(Paths(study.name).manifest(manifest["id"]), document(new))
 
 
 def _id_of(part: str) -> str:

@@ -9,13 +9,10 @@ import numpy as np
 import pandas as pd
 
 from causal_tasks.errors import Damaged
-from causal_tasks.home import cache, thinning
-from causal_tasks.home.artifacts import MANIFEST, Artifact
+from causal_tasks.home import thinning
+from causal_tasks.home.artifacts import Artifact
 from causal_tasks.home.leases import pruning
-from causal_tasks.home.parts import study_key
-from causal_tasks.home.reports import POINTER
-from causal_tasks.stages.job import USES
-from causal_tasks.stages.publish import QUEUE
+from causal_tasks.home.paths import CACHE, MANIFEST, ORDERS, Paths, order_key
 from causal_tasks.store import Entry, Lost, Store, drop_fetched
 from causal_tasks.study import Study
 from causal_tasks.text.corpus import build_corpus, text_keys
@@ -30,15 +27,15 @@ def forget_work(study: Study, store: Store, texts: pd.Series) -> None:
     """
     texts, began = texts.dropna().astype(str), time.time()
     with pruning(store, wait=True):
-        folders = artifact_files(store, study_key(study, ""))
+        folders = artifact_files(store, Paths(study.name).root)
         # The cache goes first, since the artifacts tell which of its rows to drop.
         keys = [build_corpus(texts).texts["key"], *_as_cut(store, folders, texts), _planted(store, folders)]
         thinning.drop(store, np.concatenate(keys))
-        store.delete([study_key(study, POINTER), *store.keys(study_key(study, QUEUE))])
+        store.delete([Paths(study.name).published, *store.keys(Paths(study.name).unlogged)])
         store.delete([f"{folder}/{MANIFEST}" for folder in folders])
         files = [file for own in folders.values() for file in own] + gate_records(store, study)
         store.delete(
-            [file.key for file in files] + store.keys(study_key(study, USES)) + _orders(store, study)
+            [file.key for file in files] + store.keys(Paths(study.name).uses) + _orders(store, study)
         )
         sweep(store, study, began)
     for source in study.sources:
@@ -47,9 +44,9 @@ def forget_work(study: Study, store: Store, texts: pd.Series) -> None:
 
 
 def _as_cut(store: Store, folders: Iterable[str], texts: pd.Series) -> list[np.ndarray]:
-    """The keys of the texts' clauses as each night cut them, which an earlier version did by other rules."""
+    """The keys of the texts' clauses as each night cut them, which the first release kept under `clauses`."""
     found, erased = [], text_keys(texts)
-    for folder in (each for each in folders if each.split("/")[2] == "clauses"):
+    for folder in (each for each in folders if each.split("/")[2] in ("split", "clauses")):
         with suppress(Lost):
             stored = Artifact.open(store, folder)
             reviews = np.flatnonzero(
@@ -67,7 +64,7 @@ def _planted(store: Store, folders: dict[str, list[Entry]]) -> np.ndarray:
     by_audits, by_others = set[str](), set[str]()
     for folder, manifest in manifests_of(store, folders).items():
         (by_audits if folder.split("/")[2] == "audit" else by_others).update(manifest.get("needs", []))
-    files = store.entries(cache.ROOT) if by_audits else []
+    files = store.entries(CACHE) if by_audits else []
     planted, plain = (
         thinning.wanted_by(store, [file for file in files if file.key in needs])
         for needs in (by_audits, by_others)
@@ -78,10 +75,10 @@ def _planted(store: Store, folders: dict[str, list[Entry]]) -> np.ndarray:
 def _orders(store: Store, study: Study) -> list[str]:
     """The study's orders for pods with their replies, and those whose study cannot be told."""
     doomed = []
-    for key in store.keys("orders"):
-        if found := re.fullmatch(r"(orders/[0-9a-f]{32})\.(order|reply)\.json", key):
+    for key in store.keys(ORDERS):
+        if found := re.fullmatch(rf"{ORDERS}/([0-9a-f]{{32}})\.(order|reply)\.json", key):
             with suppress(Damaged, FileNotFoundError):
-                if store.read_json(f"{found[1]}.order.json")["order"]["study"]["name"] != study.name:
+                if store.read_json(order_key(found[1], "order"))["order"]["study"]["name"] != study.name:
                     continue
             doomed.append(key)
     return doomed

@@ -10,24 +10,18 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from causal_tasks.errors import Damaged
-from causal_tasks.home import cache
-from causal_tasks.home.artifacts import MANIFEST
 from causal_tasks.home.history import MOST_SNAPSHOTS
 from causal_tasks.home.leases import JOB_SECONDS, pruning
 from causal_tasks.home.manifests import list_snapshots
-from causal_tasks.home.parts import study_key
+from causal_tasks.home.paths import ARTIFACT, CACHE, MANIFEST, MLFLOW, ORDERS, PASSING, STUDIES, Paths
+from causal_tasks.home.reports import pointer_of, queued
 from causal_tasks.home.thinning import thin
 from causal_tasks.snapshots.choice import find_snapshot
-from causal_tasks.stages.job import USES
-from causal_tasks.stages.publish import pointer_of, queued
 from causal_tasks.store import Entry, Store
 from causal_tasks.study import Study
 from causal_tasks.tracking import delete_runs
 
 DAY = 24 * 3600
-_ARTIFACT = r"studies/[^/]+/\w+/[0-9a-f]{20}"
-# The folders that come and go with nights. The home may be a user's folder, so no other is ever removed.
-_PASSING = rf"{_ARTIFACT}(/[0-9a-f]{{8}})?|studies/[^/]+/{USES}/\d{{6}}(/\w+)?|announced/[^/]+/\d{{6}}"
 # A snapshot's id starts the name of its record, or is the folder of its announcements.
 _RECORD = re.compile(r"/(\d{6})(?:[-.][^/]+|/[^/]+)$")
 
@@ -60,15 +54,11 @@ def prune(
         kept, expired = _snapshots(store, study, uses, keep_last, recent, leased)
         folders = artifact_files(store)
         manifests = manifests_of(store, folders)
-        own = {folder for folder in folders if folder.startswith(study_key(study, ""))}
-        roots = {
-            study_key(study, use.key.removeprefix(study_key(study, f"{USES}/{id}/")))
-            for id in uses.keys() - expired
-            for use in uses[id]
-        }
-        if pointer := pointer_of(store, study):
+        own = {folder for folder in folders if folder.startswith(Paths(study.name).root)}
+        roots = {Paths(study.name).claimed(use.key)[1] for id in uses.keys() - expired for use in uses[id]}
+        if pointer := pointer_of(store, study.name):
             roots.add(pointer["folder"])
-        roots |= {entry["models"] for entry in queued(store, study).values()}
+        roots |= {entry["models"] for entry in queued(store, study.name).values()}
         # Other studies' artifacts stand until those studies are pruned, and so does what they need.
         needed = _closure(roots | (manifests.keys() - own), manifests)
         unneeded = (own & manifests.keys()) - needed
@@ -91,20 +81,20 @@ def prune(
             sweep(store, study, leased)
         rows, freed = thin(store, needed, recent, leased, dry_run)
     # Last, since MLflow's database needs room to delete in.
-    runs = delete_runs(study.name, expired, store.url(study_key(study, "")), store.local("mlflow"), dry_run)
+    runs = delete_runs(study.name, expired, store.url(Paths(study.name).root), store.local(MLFLOW), dry_run)
     return Pruned(kept, len(unneeded), rows, runs, freed + sum(file.size for file in doomed), dry_run)
 
 
 def sweep(store: Store, study: Study, before: float) -> None:
     """Remove the drafts, empty folders and outdated copies that the study's work left before that time."""
-    store.sweep(before, [study_key(study, ""), f"announced/{study.name}", cache.ROOT, "orders"], _PASSING)
+    store.sweep(before, [Paths(study.name).root, Paths(study.name).announced, CACHE, ORDERS], PASSING)
 
 
 def _snapshots(
     store: Store, study: Study, uses: dict[str, list[Entry]], keep_last: int, recent: float, leased: float
 ) -> tuple[dict[str, str], set[str]]:
     """The kept snapshots, each with its first reason, and the expired ones."""
-    snapshots, pointer = list_snapshots(store, study), pointer_of(store, study)
+    snapshots, pointer = list_snapshots(store, study), pointer_of(store, study.name)
     kept = {}
     for later, snapshot in enumerate(reversed(snapshots)):
         reasons = {
@@ -121,27 +111,25 @@ def _snapshots(
 def _outdated(store: Store, study: Study, expired: set[str], oldest_kept: str) -> list[Entry]:
     """The records of expired snapshots that no later night reads. A gate's verdict is not among them."""
 
-    def records(folder: str) -> list[Entry]:
-        return store.entries(study_key(study, folder))
-
+    paths = Paths(study.name)
     # The next night's alerts carry on from the last ones under its settings.
-    carried = {_id(files[-1]) for files in _by_folder(records("alerts"))}
-    published = (pointer_of(store, study) or {}).get("snapshot", "")
+    carried = {_id(files[-1]) for files in _by_folder(store.entries(paths.alerts))}
+    published = (pointer_of(store, study.name) or {}).get("snapshot", "")
     files = gate_records(store, study)
-    files += [file for file in records("reads") if _id(file) < published]
+    files += [file for file in store.entries(paths.reads) if _id(file) < published]
     files += [
         file
-        for file in records("alerts") + store.entries(f"announced/{study.name}")
+        for file in store.entries(paths.alerts) + store.entries(paths.announced)
         if _id(file) not in carried
     ]
-    for line in _by_folder(records("history")):
+    for line in _by_folder(store.entries(paths.history)):
         files += [file for file in line if _id(file) < oldest_kept][:-MOST_SNAPSHOTS]
     return [file for file in files if _id(file) in expired]
 
 
 def gate_records(store: Store, study: Study) -> list[Entry]:
     """The gate's checks and Data Docs, which are made again on demand, and not its verdicts."""
-    files = store.entries(study_key(study, "gates"))
+    files = store.entries(Paths(study.name).gates)
     return [file for file in files if _id(file) and "-" in PurePosixPath(file.key).name]
 
 
@@ -156,17 +144,17 @@ def _id(record: Entry) -> str:
 
 def _uses(store: Store, study: Study) -> dict[str, list[Entry]]:
     """Each snapshot's claims on artifacts."""
-    folder, found = study_key(study, f"{USES}/"), defaultdict(list)
-    for use in store.entries(folder):
-        found[use.key.removeprefix(folder).partition("/")[0]].append(use)
+    paths, found = Paths(study.name), defaultdict(list)
+    for use in store.entries(paths.uses):
+        found[paths.claimed(use.key)[0]].append(use)
     return found
 
 
-def artifact_files(store: Store, below: str = "studies") -> dict[str, list[Entry]]:
+def artifact_files(store: Store, below: str = STUDIES) -> dict[str, list[Entry]]:
     """The files in each artifact's folder, finished or not."""
     found = defaultdict(list)
     for file in store.entries(below):
-        if folder := re.match(f"{_ARTIFACT}(?=/)", file.key):
+        if folder := re.match(f"{ARTIFACT}(?=/)", file.key):
             found[folder.group()].append(file)
     return found
 

@@ -4,18 +4,17 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
-from causal_tasks.home.artifacts import MANIFEST, Artifact
+from causal_tasks.home.artifacts import Artifact
 from causal_tasks.home.manifests import Snapshot, read_manifest, snapshot_ids, snapshot_of
-from causal_tasks.home.parts import study_key
-from causal_tasks.home.reports import Result, list_results
+from causal_tasks.home.paths import MANIFEST, STUDIES, Paths
+from causal_tasks.home.reports import FILES, Result, analysis_of, list_results
 from causal_tasks.results.analysis import Analysis
 from causal_tasks.snapshots.gate import Status, gate_status
-from causal_tasks.stages.report import FILES, analysis_of
 from causal_tasks.store import Store
 from causal_tasks.store.folder import FolderStore
 from causal_tasks.study import Study
 
-_SNAPSHOT = re.compile(r"studies/([A-Za-z0-9][A-Za-z0-9_.-]{0,99})/snapshots/\d+\.json")
+_SNAPSHOT = re.compile(Paths("([A-Za-z0-9][A-Za-z0-9_.-]{0,99})").manifest(r"\d+"))
 _KEY = re.compile(r"[0-9a-f]{1,64}")
 
 
@@ -37,7 +36,7 @@ class Overview:
 
 
 def study_names(store: Store) -> list[str]:
-    return sorted({found[1] for key in store.keys("studies") if (found := _SNAPSHOT.fullmatch(key))})
+    return sorted({found[1] for key in store.keys(STUDIES) if (found := _SNAPSHOT.fullmatch(key))})
 
 
 def overview(store: Store, study: Study, count: int, skip: int = 0) -> Overview:
@@ -55,7 +54,7 @@ def overview(store: Store, study: Study, count: int, skip: int = 0) -> Overview:
 
 def report_page(store: Store, study: Study, key: str) -> bytes | None:
     """The page of a finished report. No key, manifest or link on disk can lead elsewhere."""
-    folder = study_key(study, f"report/{key}")
+    folder = Paths(study.name).artifact("report", key)
     if not _KEY.fullmatch(key) or not store.exists(f"{folder}/{MANIFEST}"):
         return None
     reported = Artifact.open(store, folder)

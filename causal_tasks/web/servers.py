@@ -13,6 +13,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 from filelock import FileLock, Timeout
 
 from causal_tasks.errors import InputError
+from causal_tasks.home.paths import MLFLOW
 from causal_tasks.tracking.client import connected
 from causal_tasks.web.login import USER, mlflow_login
 from causal_tasks.web.processes import Children
@@ -88,7 +89,7 @@ def _check_ports(settings: Settings) -> None:
 
 def _mlflow_command(settings: Settings) -> list[str]:
     """Tasks and `whystars run` write to this database themselves, so the server is only a window on it."""
-    folder = settings.store.local("mlflow")
+    folder = settings.store.local(MLFLOW)
     with connected(folder, "open") as client:
         database = client.tracking_uri
     return [

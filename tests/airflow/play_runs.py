@@ -18,8 +18,8 @@ from unittest.mock import patch
 
 from causal_tasks.bundle import folder
 from causal_tasks.home.manifests import snapshot_ids
+from causal_tasks.home.reports import pointer_of
 from causal_tasks.runners import orders as remote
-from causal_tasks.stages.publish import pointer_of
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
 from causal_tasks.upkeep import prune as retention
@@ -96,7 +96,7 @@ for name, step in steps.items():
     seen["ran"] = sorted(each.task_id for each in run.get_task_instances() if each.state == "success")
     with create_session() as session:
         seen["assets"] = [event.extra["snapshot"] for event in session.query(AssetEvent)]
-    seen["published"], seen["snapshots"] = pointer_of(store, study), snapshot_ids(store, study)
+    seen["published"], seen["snapshots"] = pointer_of(store, study.name), snapshot_ids(store, study)
     seen["alerts"] = [json.loads(line) for line in alerts.read_text().splitlines()]
 
 # Only a scheduler makes backfills and pools, so these call what it would.

@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from causal_tasks.bundle import folder
+from causal_tasks.home.reports import published
 from causal_tasks.simulate.schools import simulate_schools
-from causal_tasks.stages.publish import published
 from causal_tasks.store import open_store
 from causal_tasks.study import load_pack, load_study
 
@@ -51,7 +51,7 @@ def night(study):
 
 @pytest.fixture
 def analysis(study, night):
-    return published(open_store(study.parents[1] / "by dag"), load_study(study))
+    return published(open_store(study.parents[1] / "by dag"), load_study(study).name)
 
 
 def test_the_dag_gives_the_same_numbers_as_the_command_line(study, analysis):

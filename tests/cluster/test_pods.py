@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from causal_tasks.bundle import folder
+from causal_tasks.home.reports import published
 from causal_tasks.simulate.schools import simulate_schools
-from causal_tasks.stages.publish import published
 from causal_tasks.store import open_store
 from causal_tasks.study import load_pack, load_study
 
@@ -35,7 +35,7 @@ def stage_of(pod):
 
 
 def numbers(home, study):
-    (effect,) = published(open_store(home), load_study(study)).effects
+    (effect,) = published(open_store(home), load_study(study).name).effects
     return {name: getattr(effect, name) for name in NUMBERS}
 
 
@@ -155,4 +155,4 @@ def test_a_pod_that_was_given_a_gpu_and_finds_none_fails_clearly(run_night, clus
     assert "Traceback" not in night.output
     (pod,) = night.pods  # Another try would find none either.
     assert pod["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"] == "1"
-    assert published(open_store(night.home), load_study(study)) is None
+    assert published(open_store(night.home), load_study(study).name) is None

@@ -9,10 +9,11 @@ from causal_tasks.cohorts.from_reviews import draft_cohort
 from causal_tasks.discovery import explore
 from causal_tasks.discovery.shares import break_down
 from causal_tasks.discovery.topic_model import topic_keywords
+from causal_tasks.home.reports import analysis_of
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.stages import discovery as stage
 from causal_tasks.stages.label import load_labelled
-from causal_tasks.stages.report import analysis_of, report
+from causal_tasks.stages.report import report
 from causal_tasks.study import load_pack
 from causal_tasks.text.stems import stem_texts
 

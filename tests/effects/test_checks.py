@@ -14,13 +14,14 @@ from causal_tasks.audit.checks import (
     stability,
 )
 from causal_tasks.checks.fit import balance_check, confounding_check, overlap_checks
+from causal_tasks.checks.refits import comparison_checks
 from causal_tasks.checks.verdict import holm, with_verdicts
 from causal_tasks.effects import estimators
 from causal_tasks.effects.balance import worst_imbalance
 from causal_tasks.effects.calibration import calibration
-from causal_tasks.effects.comparisons import comparison, comparison_checks
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.sensitivity import sensitivity
+from causal_tasks.fitting.refits import comparison
 from causal_tasks.results.audit import Audit
 from causal_tasks.results.effect import Check, Effect
 

@@ -15,9 +15,9 @@ import psycopg
 import pytest
 import yaml
 
+from causal_tasks.home.reports import published
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.simulate.site import Site, serving, site_rows
-from causal_tasks.stages.publish import published
 from causal_tasks.store import open_store
 from causal_tasks.study import load_pack, load_study
 from tests.web.running import whystars_up
@@ -77,7 +77,7 @@ def nights(request, tmp_path_factory):
                     site.crawls.release()
                 run = up.finished_run(DAG, number)
                 sent = [json.loads(line) for line in alerts.read_text().splitlines()]
-                result = published(store, load_study(folder / "study.yaml"))
+                result = published(store, load_study(folder / "study.yaml").name)
                 page = up.api.get(up.printed["airflow"] + "/whystars/").text
                 seen.append(SimpleNamespace(run=run, published=result, alerts=sent, page=page))
         site.crawls.release()

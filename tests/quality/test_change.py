@@ -7,10 +7,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from causal_tasks.errors import InputError
+from causal_tasks.home.reports import published
 from causal_tasks.ingest.merge import replay
 from causal_tasks.quality.change import OUTLINED, measure_change, outline
 from causal_tasks.snapshots.gate import validate
-from causal_tasks.stages.publish import published
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
 
@@ -79,7 +79,7 @@ def test_a_failed_gate_keeps_the_last_good_results_until_the_change_is_accepted(
         failed = night(old, new[:count].assign(rating=1))
         assert failed.code == 2
         assert f"against snapshot 000001. From lowest to highest, the {count} new" in failed.err
-        assert published(open_store(), load_study("study.yaml")).report == first["report"]
+        assert published(open_store(), load_study("study.yaml").name).report == first["report"]
     assert "whystars validate STUDY --snapshot 000003 --accept" in failed.err
     assert whystars("validate", "study.yaml", "--snapshot", "000003", "--accept", "--json").json["passed"]
     assert whystars("run", "study.yaml", "--json").json["snapshot"] == "000003"

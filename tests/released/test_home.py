@@ -9,9 +9,9 @@ import pytest
 
 from causal_tasks.errors import InputError
 from causal_tasks.home.manifests import list_snapshots
+from causal_tasks.home.reports import published
 from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.snapshots.reviews import load_reviews
-from causal_tasks.stages.publish import published
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
 
@@ -36,7 +36,7 @@ def test_every_snapshot_and_the_published_result_open(released_project):
     assert_holds(first, 160)
     assert_holds(second, 420)
     expected = json.loads(Path("expected.json").read_text())
-    result = published(open_store(), load_study("study.yaml"))
+    result = published(open_store(), load_study("study.yaml").name)
     assert (result.snapshot, result.effects[0].estimate) == (expected["snapshot"], expected["estimate"])
 
 

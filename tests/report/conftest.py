@@ -3,7 +3,7 @@ import pytest
 from causal_tasks.results.analysis import Analysis
 from causal_tasks.results.effect import Check, Effect, Estimate, Explanation, Segment, Step, Term, Verdict
 from causal_tasks.results.examples import Examples, Highlight, Quote
-from causal_tasks.results.trend import Narration
+from causal_tasks.results.trend import MapInWords
 
 
 @pytest.fixture
@@ -63,5 +63,5 @@ def analysis():
         reviews={"total": 6000, "analysed": 5678, "without_text": 300, "other_language": 22},
         settings={"alpha": 0.5, "aspects": [{"name": "service", "keywords": ["waiter", "wait staff"]}]},
         notes=["The restaurants pack covers these reviews best."],
-        narration=Narration(["Good service lifts the rating."]),
+        narration=MapInWords(["Good service lifts the rating."]),
     )

@@ -6,7 +6,6 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.special import logit
 
-from causal_tasks.home.trained import Trained
 from causal_tasks.models.description import MEANING
 from causal_tasks.scoring.scorer import Scorer
 from causal_tasks.snapshots.reviews import load_reviews
@@ -14,6 +13,7 @@ from causal_tasks.stages.cohort import load_sample
 from causal_tasks.stages.split import split
 from causal_tasks.stages.train import train
 from causal_tasks.text.corpus import text_keys
+from causal_tasks.tracking.trained import Trained
 
 TEACHING = {"name": "it", "keywords": ["teacher", "teaching", "lesson"]}
 BULLYING = {"name": "it", "keywords": ["bully", "bullying", "bullied"], "contrast": "mention"}

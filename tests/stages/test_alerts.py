@@ -2,12 +2,12 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
+from causal_tasks.runners.single import run_stage
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.stages.alerts import alerts
 from causal_tasks.stages.encode import encoded_counts
 from causal_tasks.stages.plan import plan
 from causal_tasks.stages.publish import publish
-from causal_tasks.stages.registry import run_stage
 from causal_tasks.study import load_pack
 
 BULLYING = [load_pack("schools")[0].model_dump()]

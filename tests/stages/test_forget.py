@@ -9,13 +9,14 @@ from causal_tasks.errors import InputError
 from causal_tasks.home.artifacts import Output
 from causal_tasks.home.cache import cached_keys
 from causal_tasks.home.leases import pruning
-from causal_tasks.home.manifests import manifest_key, read_manifest
+from causal_tasks.home.manifests import read_manifest
+from causal_tasks.home.paths import Paths
+from causal_tasks.home.reports import published
 from causal_tasks.runners.local import run
 from causal_tasks.runners.orders import Order, placed
 from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.stages.encode import encoded_counts, load_vectors
 from causal_tasks.stages.job import Job
-from causal_tasks.stages.publish import published
 from causal_tasks.stages.split import load_corpus
 from causal_tasks.store import document, fetch, open_store
 from causal_tasks.study import build_study, load_study
@@ -79,7 +80,7 @@ def test_only_reviews_and_figures_stay_and_the_next_run_publishes(released_proje
     assert left == {"author-key.json", "gates", "history", "quarantine", "reads", "reviews", "snapshots"}
     assert all(key.endswith(".status.json") for key in store.keys("studies/schools/gates"))
     assert not draft.exists()
-    assert run(study, store).report == published(store, study).report
+    assert run(study, store).report == published(store, study.name).report
 
 
 def test_the_local_copies_of_a_source_on_s3_go(bucket, tmp_path):
@@ -110,7 +111,7 @@ def test_a_job_whose_snapshot_is_rewritten_meanwhile_leaves_nothing(job_of, by_r
 
     def overtaken():
         manifest = read_manifest(job.store, job.study, job.snapshot.id) | {"digest": "other"}
-        job.store.write(manifest_key(job.study, job.snapshot.id), document(manifest))
+        job.store.write(Paths(job.study.name).manifest(job.snapshot.id), document(manifest))
         forget_work(job.study, job.store, ERASED)
         return Output({}, {"words": b"erased"})
 

@@ -10,7 +10,6 @@ from causal_tasks.cohorts.cohort import Cohort
 from causal_tasks.cohorts.evidence import bags_of
 from causal_tasks.home import cache
 from causal_tasks.home.thinning import thin
-from causal_tasks.home.trained import HELD_OUT
 from causal_tasks.runners import threads as together
 from causal_tasks.stages.cohort import cohort, load_cohort
 from causal_tasks.stages.estimate import headline
@@ -19,6 +18,7 @@ from causal_tasks.stages.split import load_corpus
 from causal_tasks.stages.train import train
 from causal_tasks.store import open_store
 from causal_tasks.text import corpus
+from causal_tasks.tracking.models import HELD_OUT
 
 
 @pytest.fixture

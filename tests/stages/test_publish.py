@@ -11,14 +11,15 @@ import pandas as pd
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.runners.compare import compare
+from causal_tasks.home.reports import pointer_of, published, queued
 from causal_tasks.runners.local import run
 from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.stages.job import Job
-from causal_tasks.stages.publish import pointer_of, publish, published, queued
+from causal_tasks.stages.publish import publish
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 from causal_tasks.tracking import TrackingUnavailable, sqlite_uri
+from causal_tasks.tracking.compare import compare
 from causal_tasks.upkeep.prune import DAY, prune
 from tests.tracking.server import mlflow_server
 
@@ -86,21 +87,21 @@ def test_trials_retries_backfills_and_prune_all_leave_the_champion_alone(
     study = study_of("school")
     early, job = night(study, 1400), night(study, 1500)
     trial = publish(job, trial=True)
-    assert (pointer_of(store, study), champion(store)) == (None, 0)
+    assert (pointer_of(store, study.name), champion(store)) == (None, 0)
     assert client_of(store).get_run(trial["mlflow_run"]).data.tags["whystars.trial"] == "true"
 
     assert publish(job) == publish(job) == trial
     assert (len(versions(store)), champion(store)) == (1, 1)
     child = client_of(store).get_run(versions(store)[0].run_id)
     assert child.data.tags["whystars.trial"] == "false"
-    assert child.data.metrics["estimate"] == published(store, study).effects[0].estimate
+    assert child.data.metrics["estimate"] == published(store, study.name).effects[0].estimate
     assert [each.dataset.digest for each in child.inputs.dataset_inputs] == [job.snapshot.digest[:32]]
     logged = b"".join(store.read(key) for key in store.keys("mlflow"))
     assert not [text for text in by_review.reviews["text"][:20] if text[:30].encode() in logged]
     assert not [key for key in store.keys("mlflow") if key.endswith((".pkl", ".pickle", ".pt"))]
 
     publish(early)
-    assert (pointer_of(store, study)["snapshot"], champion(store)) == (job.snapshot.id, 1)
+    assert (pointer_of(store, study.name)["snapshot"], champion(store)) == (job.snapshot.id, 1)
     assert "whystars.champion" not in versions(store)[1].tags
 
     publish(night(study, 1600), trial=True)
@@ -129,7 +130,10 @@ def test_what_mlflow_missed_outlives_prune_and_is_logged_in_order(store, night, 
         for _ in range(2):
             with pytest.raises(ConnectionError):
                 publish(second)
-        assert (published(store, study).snapshot, len(queued(store, study))) == (second.snapshot.id, 2)
+        assert (published(store, study.name).snapshot, len(queued(store, study.name))) == (
+            second.snapshot.id,
+            2,
+        )
         with pytest.raises(TrackingUnavailable):
             prune(study, store, keep_last=1, now=time.time() + 40 * DAY)
 
@@ -139,7 +143,7 @@ def test_what_mlflow_missed_outlives_prune_and_is_logged_in_order(store, night, 
     decisions = [each.tags.get("whystars.champion") for each in logged]
     assert "no champion" in decisions[0]
     assert champion(store, name) == (2 if decisions[1].startswith("Promoted") else 1)
-    assert (decisions[2], queued(store, study)) == (None, {})
+    assert (decisions[2], queued(store, study.name)) == (None, {})
 
 
 def test_compare_shows_results_in_the_order_asked_and_what_differs(store, night, whystars, tmp_path):
@@ -148,7 +152,7 @@ def test_compare_shows_results_in_the_order_asked_and_what_differs(store, night,
     publish(job)
     with pytest.raises(InputError, match="one result"):
         compare(store, "pair")
-    first = published(store, study)
+    first = published(store, study.name)
     later = night(study_of("pair", seed=1), 1500)
     publish(later)
 
@@ -159,7 +163,7 @@ def test_compare_shows_results_in_the_order_asked_and_what_differs(store, night,
     effect = first.effects[0]
     assert [row["estimate"] for row in aspect["rows"]] == [
         effect.estimate,
-        published(store, study).effects[0].estimate,
+        published(store, study.name).effects[0].estimate,
     ]
     assert 0.8 < aspect["shared_units"] / (effect.n_treated + effect.n_control) <= 1
     assert all(0 < row["shared_rmse"] < 2 for row in aspect["rows"])

@@ -1,7 +1,8 @@
 import pandas as pd
 
+from causal_tasks.home.reports import analysis_of
 from causal_tasks.stages.publish import publish
-from causal_tasks.stages.report import analysis_of, report
+from causal_tasks.stages.report import report
 from causal_tasks.study import load_pack
 
 ASPECTS = [load_pack("schools")[1].model_dump()]

@@ -8,6 +8,7 @@ import pytest
 
 from causal_tasks import estimate_effect
 from causal_tasks.discovery import explore
+from causal_tasks.home.reports import FILES, analysis_of
 from causal_tasks.labels.triples import Triple
 from causal_tasks.report.privacy import with_names_masked
 from causal_tasks.stages import discovery as discover
@@ -16,7 +17,7 @@ from causal_tasks.stages.explain import explain
 from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import settings_digest
 from causal_tasks.stages.publish import publish
-from causal_tasks.stages.report import FILES, analysis_of, report
+from causal_tasks.stages.report import report
 from causal_tasks.study import load_pack
 from causal_tasks.text.names import Names
 

@@ -10,21 +10,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from causal_tasks.stages.audited import audit_key
 
 from causal_tasks.cli import main
 from causal_tasks.errors import Damaged
 from causal_tasks.home import cache
-from causal_tasks.home.reports import list_results
+from causal_tasks.home.reports import FILES, list_results, pointer_of, published
 from causal_tasks.labels import pretrained
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.snapshots.choice import find_snapshot
 from causal_tasks.stages.alerts import alerts
-from causal_tasks.stages.audited import audit_key
 from causal_tasks.stages.job import Job
 from causal_tasks.stages.label import chosen_pack
 from causal_tasks.stages.plan import plan
-from causal_tasks.stages.publish import pointer_of, publish, published
-from causal_tasks.stages.report import FILES
+from causal_tasks.stages.publish import publish
 from causal_tasks.store import document, open_store
 from causal_tasks.study import load_study
 from causal_tasks.text.corpus import build_corpus
@@ -93,7 +92,7 @@ def agrees(finished, whystars):
         assert (found["effects"], found["trend"]) == (finished[1]["effects"], finished[1]["trend"])
         folder = found["report"].removeprefix(store.url()).strip("/").rpartition("/")[0]
         assert [store.read(f"{folder}/{name}") for name in FILES] == finished[2]
-        assert published(store, load_study("inn.yaml")).report == found["report"]
+        assert published(store, load_study("inn.yaml").name).report == found["report"]
 
     return run_again
 
@@ -125,7 +124,9 @@ def test_one_changed_bit_in_any_file_of_an_artifact_is_work_for_the_next_night(s
 @pytest.mark.parametrize("way", WAYS)
 def test_damaged_records_are_made_again(store, agrees, way):
     told = alerts(job_at(".whystars"))
-    store.write(f"studies/inn/unlogged/1-{published(store, load_study('inn.yaml')).key}.json", document({}))
+    store.write(
+        f"studies/inn/unlogged/1-{published(store, load_study('inn.yaml').name).key}.json", document({})
+    )
     # Deleting an earlier night's record is how one gives it up.
     nights = "2" if way == "deleted" else "[12]"
     for pattern in ("published", "/uses/", "/unlogged/", "/alerts/.*2.json", f"/history/.*{nights}.parquet"):
@@ -187,7 +188,7 @@ def test_another_nights_damage_in_the_queue_is_told_once_and_holds_up_nothing(st
     store.delete(["studies/inn/published.json"])
     done = whystars("run", "inn.yaml")
     assert (done.code, store.url(key) in done.err) == (2, True)
-    assert published(store, load_study("inn.yaml")).snapshot == "000002"
+    assert published(store, load_study("inn.yaml").name).snapshot == "000002"
     agrees(store)
 
 
@@ -195,7 +196,7 @@ def test_a_damaged_pointer_lets_no_earlier_snapshot_be_published(store):
     damage(store, "published", "cut")
     publish(job := job_at(".whystars", "000001"))
     with pytest.raises(Damaged, match=r"published\.json is damaged. Run the study again"):
-        pointer_of(store, job.study)
+        pointer_of(store, job.study.name)
 
 
 def test_a_damaged_old_result_hides_no_other(store):
@@ -208,7 +209,7 @@ def test_a_damaged_old_result_hides_no_other(store):
 def test_a_damaged_report_of_the_release_is_never_returned(released_project, way):
     damage(store := open_store(), r"/report/.*report\.html", way)
     with pytest.raises(Damaged, match=r"report\.html is"):
-        published(store, load_study("study.yaml"))
+        published(store, load_study("study.yaml").name)
 
 
 @pytest.fixture

@@ -9,11 +9,10 @@ import yaml
 from playwright.sync_api import expect, sync_playwright
 
 from causal_tasks.home.artifacts import Artifact
-from causal_tasks.home.reports import list_results
+from causal_tasks.home.reports import analysis_of, list_results
 from causal_tasks.report.wording import signed
 from causal_tasks.runners.local import run
 from causal_tasks.simulate.schools import simulate_schools
-from causal_tasks.stages.report import analysis_of
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
 from tests.web.running import whystars_up

@@ -14,11 +14,12 @@ from fastapi.testclient import TestClient
 
 from causal_tasks.bundle import folder
 from causal_tasks.errors import InputError
+from causal_tasks.home.reports import analysis_of
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.snapshots.gate import validate
 from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.stages.job import Job
-from causal_tasks.stages.report import analysis_of, report
+from causal_tasks.stages.report import report
 from causal_tasks.store import document, open_store
 from causal_tasks.study import build_study
 from causal_tasks.web import reports

@@ -12,21 +12,27 @@ import numpy as np
 from torch import Tensor, nn
 
 from causal_tasks.models.attribution import WordWeights, attribute_tokens
-from causal_tasks.models.data import HEADS, Sample
+from causal_tasks.models.data import HEADS, Fold, Sample
 from causal_tasks.models.finetuned.attention import compare_attention, word_attention
 from causal_tasks.models.finetuned.network import TunedNetwork
 from causal_tasks.models.finetuned.packing import Passage
-from causal_tasks.models.finetuned.training import TunedFold
+from causal_tasks.models.interface import Fitted
 from causal_tasks.models.terms import explanation
 from causal_tasks.results.effect import Explanation
+from causal_tasks.text.pretrained import locate
 
 EXPLAINED_SHARE = 0.01
 EXPLAINED_RANGE = (3, 40)
 ATTENDED_UNITS = 500
 
 
+def explain(fitted: Fitted) -> Explanation:
+    tuning = fitted.study.tuning
+    return explain_finetuned(fitted.sample(), locate(tuning.base)[0], tuning.max_tokens, fitted.fold)
+
+
 def explain_finetuned(
-    sample: Sample, folder: Path, max_tokens: int, tuned: Callable[[int], TunedFold]
+    sample: Sample, folder: Path, max_tokens: int, tuned: Callable[[int], Fold]
 ) -> Explanation:
     """`folder` holds the encoder before tuning. `tuned` loads a fold; only one is held at a time."""
     bags = sample.bags
@@ -63,7 +69,7 @@ def _for_reading(folder: Path, max_tokens: int) -> TunedNetwork:
     return network
 
 
-def _restore(network: TunedNetwork, fold: TunedFold) -> np.ndarray:
+def _restore(network: TunedNetwork, fold: Fold) -> np.ndarray:
     network.restore(fold.checkpoint)
     return fold.outputs
 

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from causal_tasks.errors import InputError
-from causal_tasks.models.data import Sample
+from causal_tasks.models.data import Fold, Sample
 from causal_tasks.models.finetuned.network import TunedNetwork
 from causal_tasks.models.heads import losses
 
@@ -38,21 +38,9 @@ class Recipe:
     layers: int | Literal["all"] = "all"
 
 
-@dataclass(frozen=True)
-class TunedFold:
-    """`outputs` is (the fold's units, 3): the logit, and the outcome if untreated and if treated.
-
-    `curves` has the losses by epoch on the units that chose the epoch. `checkpoint` gives `outputs`.
-    """
-
-    outputs: np.ndarray
-    curves: dict[str, list[float]]
-    checkpoint: dict[str, np.ndarray]
-
-
 def tune_fold(
     sample: Sample, fold: int, folder: Path, recipe: Recipe, progress: Callable[[float], object] | None = None
-) -> TunedFold:
+) -> Fold:
     """Tune the encoder in `folder` without this fold's units, and score them with its best epoch.
 
     `progress` is told each step's share of the longest possible run.
@@ -67,7 +55,7 @@ def tune_fold(
         sequences = network.packer.sequences(sample.bags)
         curves, checkpoint = Trainer(network, sequences, sample, learn, recipe).fit(stop, random, progress)
     outputs = network.predict(sequences, np.flatnonzero(sample.fold == fold)) * network.scale + network.level
-    return TunedFold(outputs.cpu().double().numpy(), curves, checkpoint)
+    return Fold(outputs.cpu().double().numpy(), curves, checkpoint)
 
 
 def split_for_stopping(

@@ -4,6 +4,9 @@ Integrated Gradients over sentence vectors is nearly free, and finds the clauses
 are followed through the encoder, down to their words. Each unit is explained by the fold that left it out.
 """
 
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -16,17 +19,31 @@ from torch.nn.attention import sdpa_kernel
 from causal_tasks.models.attribution import STEPS, WordWeights, attribute_tokens
 from causal_tasks.models.data import HEADS, Bags, Sample
 from causal_tasks.models.frozen.network import MAX_WIDTH, FrozenNetwork, restored
+from causal_tasks.models.interface import Fitted
 from causal_tasks.models.terms import explanation
 from causal_tasks.results.effect import Explanation
 from causal_tasks.text.corpus import runs
-from causal_tasks.text.encoder import pool
-from causal_tasks.text.pretrained import KERNELS, Reader, batches, one_thread
+from causal_tasks.text.encoder import Encoder, pool
+from causal_tasks.text.pretrained import KERNELS, Reader, batches, locate, one_thread
 
 SAMPLED_CLAUSES = 4_000
 LARGEST_BAG = 200
 # One clause in this many is followed down to its words for each list, within these bounds.
 CLAUSES_PER_FOLLOWED = 250
 FOLLOWED = (5, 16)
+# Aspects are explained side by side, and share one encoder.
+_LOADING = Lock()
+
+
+def explain(fitted: Fitted) -> Explanation:
+    with _LOADING:
+        reader = _reader(locate(*fitted.encoder)[0])
+    return explain_frozen(fitted.weights, fitted.sample(explained_units), reader)
+
+
+@lru_cache(maxsize=1)
+def _reader(folder: Path) -> Reader:
+    return Encoder(folder).reader
 
 
 def explained_units(sizes: np.ndarray) -> np.ndarray:

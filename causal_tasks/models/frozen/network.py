@@ -185,7 +185,7 @@ def _fit(sample: Sample, alpha: float, seed: int) -> FirstStage:
         if number >= PATIENCE and min(loss[-PATIENCE:]) > (1 - LEAST_GAIN) * min(loss[:-PATIENCE]):
             break
     best = _out_of_fold(kept, feed, fold, everyone).double().cpu().numpy()
-    scores = Scores(best[:, 0], best[:, 2] * scale + level, best[:, 1] * scale + level)
+    scores = Scores(best[:, 0], *(best[:, 1:] * scale + level).T)
     return FirstStage(
         scores, {name: value.cpu().numpy() for name, value in kept.state_dict().items()}, curves
     )

@@ -1,16 +1,17 @@
 """Attribution for the `words` model. It is linear, so Integrated Gradients is weight times value."""
 
-import numpy as np
 import pandas as pd
 
 from causal_tasks.models.data import HEADS
+from causal_tasks.models.interface import Fitted
 from causal_tasks.models.terms import explanation
 from causal_tasks.results.effect import Explanation
 
 
-def explain_words(contributions: np.ndarray, words: np.ndarray) -> Explanation:
-    by_head = {
-        head: pd.Series(own[: len(words)], index=words)
-        for head, own in zip(HEADS, contributions, strict=True)
-    }
-    return explanation(by_head, dict.fromkeys(HEADS, 0.0))
+def explain(fitted: Fitted) -> Explanation:
+    bags = fitted.sample().bags
+    assert bags is not None
+    words, by_head = bags.words, zip(HEADS, fitted.weights["contributions"], strict=True)
+    return explanation(
+        {head: pd.Series(own[: len(words)], words) for head, own in by_head}, dict.fromkeys(HEADS, 0.0)
+    )

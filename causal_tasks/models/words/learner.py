@@ -57,9 +57,7 @@ def fit_words(sample: Sample) -> WordsFit:
     outputs = np.take_along_axis(features @ weights + offsets + means, own, axis=1)
     # One Newton step from the base rate takes a linear probability to log-odds.
     share = means[sample.fold]
-    scores = Scores(
-        logit(share) + (outputs[:, 0] - share) / (share * (1 - share)), outputs[:, 2], outputs[:, 1]
-    )
+    scores = Scores(logit(share) + (outputs[:, 0] - share) / (share * (1 - share)), *outputs[:, 1:].T)
     if bags is None:
         return WordsFit(scores, np.empty((3, 0)), np.empty((len(treatment), 0)))
 

@@ -6,13 +6,12 @@ from typing import Any
 
 from causal_tasks.errors import InputError
 from causal_tasks.home.artifacts import Artifact
-from causal_tasks.home.reports import Result, list_results
-from causal_tasks.home.trained import Trained
+from causal_tasks.home.reports import Result, analysis_of, list_results
 from causal_tasks.results.analysis import Analysis
 from causal_tasks.results.effect import Effect
-from causal_tasks.stages.report import analysis_of
 from causal_tasks.store import Store
 from causal_tasks.tracking.champion import on_shared_units
+from causal_tasks.tracking.trained import Trained
 
 _LISTED = 8
 

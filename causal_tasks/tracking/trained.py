@@ -8,30 +8,12 @@ from typing import Self
 import pandas as pd
 
 from causal_tasks.errors import Damaged
-from causal_tasks.home.artifacts import Artifact, Output
+from causal_tasks.home.artifacts import Artifact
+from causal_tasks.home.paths import Paths
 from causal_tasks.home.reports import Result
 from causal_tasks.models.description import DESCRIPTION, WEIGHTS
-from causal_tasks.stages.job import USES, Job
-from causal_tasks.stages.label import aspects_of
-from causal_tasks.stages.report import report
-from causal_tasks.stages.train import train
 from causal_tasks.store import Lost, Store
-
-HELD_OUT = "held_out.parquet"
-
-
-def models(job: Job) -> Artifact:
-    """Its summary has the folders of the `report`, and under `trained` of each aspect with a model of text.
-
-    It needs them all, so whatever keeps it from `prune` keeps them too.
-    """
-
-    def compute() -> Output:
-        trained = {aspect.name: train(job, aspect.name) for aspect in aspects_of(job)}
-        folders = {name: each.folder for name, each in trained.items() if "borrowed" in each.summary}
-        return Output({"report": report(job).folder, "trained": folders})
-
-    return job.stored("models", [report(job).key], compute)
+from causal_tasks.tracking.models import HELD_OUT
 
 
 @dataclass(frozen=True)
@@ -44,8 +26,9 @@ class Trained:
     @classmethod
     def of(cls, store: Store, study: str, result: Result) -> Self:
         """Empty for a result that was never published, even as a trial."""
-        for use in store.keys(f"studies/{study}/{USES}/{result.snapshot}/models"):
-            folder = f"studies/{study}/models/{use.rpartition('/')[2]}"
+        paths = Paths(study)
+        for use in store.keys(paths.use(result.snapshot, paths.artifact("models"))):
+            folder = paths.claimed(use)[1]
             with suppress(Lost):
                 if (found := Artifact.open(store, folder).summary)["report"] == result.folder:
                     return cls(store, found["trained"])

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from causal_tasks.checks.evidence import Evidence
 from causal_tasks.checks.grading import excludes_zero, graded, worded
-from causal_tasks.results.effect import Check, Comparison, Effect
+from causal_tasks.results.effect import Check, Comparison
 
 # In standard errors: where a check starts to warn, and where it fails.
 PLACEBO = (2.5, 4.0)
@@ -11,23 +12,10 @@ DISAGREEMENT = 2.0
 # In standard deviations of the outcome. A gap below this matters to nobody, however certain.
 NEGLIGIBLE = 0.03
 
-MEANINGS = {
-    "placebo": "A mention planted in random sentences",
-    "any_remark": "Any other remark, praise against complaint",
-    "same_ratings": "A meaningless tag on reviews with the same ratings",
-    "length_rule": "With controls left whole, adjusting for the length of what remains",
-    "history": "Given how the entity stood before (the history design)",
-    "other_reviews": "On the later ratings of those who did not mention it",
-}
 
-
-def comparison(name: str, refit: Effect) -> Comparison:
-    figures = (refit.estimate, refit.std_error, refit.ci_low, refit.ci_high)
-    return Comparison(MEANINGS[name], *figures, naive=refit.naive, reason=refit.reason)
-
-
-def comparison_checks(effect: Effect) -> list[Check]:
+def comparisons(evidence: Evidence) -> list[Check]:
     """A refit that could not be estimated gives no check."""
+    effect = evidence.effect
     assert effect.estimate is not None
     assert effect.std_error is not None
     checks, negligible = [], NEGLIGIBLE * effect.diagnostics["outcome_sd"]
