@@ -32,7 +32,9 @@ def test_run_the_stage_commands_and_python_give_the_same_numbers(whystars, revie
     assert [effect["status"] for effect in whole["effects"]] == ["ok"] * 5
 
     staged = {
-        stage: whystars(stage, "reviews.csv", *WORDS, "--home", "staged", "--json").json for stage in STAGES
+        name: whystars(name, "reviews.csv", *WORDS, "--home", "staged", "--json").json
+        for name, stage in STAGES.items()
+        if stage.runs != "on request"
     }
     assert staged["ingest"]["read"] == staged["ingest"]["accepted"] == 1500
     assert figures(staged["report"]["effects"]) == figures(whole["effects"])
@@ -128,7 +130,7 @@ def test_every_command_refuses_a_bad_study_before_it_loads_a_heavy_library(tmp_p
     }
     for name, content in studies.items():
         (tmp_path / name).write_text(content)
-    commands = ("run", "audit", "discover", "snapshots", "compare", "prune", *STAGES)
+    commands = ("run", "discover", "snapshots", "compare", "prune", *STAGES)
     cases = [[command, study] for command in commands for study in (*studies, "absent.yaml", "absent.csv")]
     cases += [
         ["up", "key.yaml"],

@@ -12,8 +12,9 @@ from causal_tasks.home.manifests import list_snapshots
 from causal_tasks.home.reports import published
 from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.snapshots.reviews import load_reviews
-from causal_tasks.store import open_store
+from causal_tasks.store import document, open_store
 from causal_tasks.study import load_study
+from causal_tasks.tracking import sqlite_uri
 
 
 def held_by_snapshot():
@@ -54,6 +55,25 @@ def test_the_next_result_continues_the_trend(released_project, whystars):
     assert result["reviews"]["total"] == 500
     assert "the rating is 'rating', on a scale of 1 to 5" in html.unescape(Path(result["report"]).read_text())
     assert "000002" in [point["snapshot"] for point in result["trend"]["bullying"]]
+
+
+def test_the_next_night_continues_the_alerts_and_meets_the_champion(released_project, whystars):
+    from mlflow import MlflowClient
+
+    store = open_store()
+    # The release named a study's folders of history and of alerts alike.
+    (line,) = {key.split("/")[3] for key in store.keys("studies/schools/history")}
+    last = {"alerts": [], "ends": [], "starts": {}, "verdicts": {"bullying": ["not estimable"]}}
+    store.write(f"studies/schools/alerts/{line}/000002.json", document(last))
+    pd.read_csv("all.csv")[400:].to_csv("export.csv", index=False)
+    assert whystars("run", "study.yaml").code == 0
+    (alert,) = whystars("alerts", "study.yaml", "--json").json["alerts"]
+    assert "bullying: the verdict went from not estimable to" in alert["message"]
+    assert store.exists(f"studies/schools/history/{line}/000003.parquet")
+
+    client = MlflowClient(sqlite_uri(store.local("mlflow/mlflow.db")))
+    version = client.get_model_version("whystars_schools_review_bullying", "2")
+    assert "for version 1" in version.tags["whystars.champion"]
 
 
 def test_a_study_that_the_release_named_without_its_letters_is_found(released_project, whystars):

@@ -5,7 +5,6 @@ from causal_tasks.errors import InputError
 from causal_tasks.runners.single import run_stage
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.stages.alerts import alerts
-from causal_tasks.stages.encode import encoded_counts
 from causal_tasks.stages.plan import plan
 from causal_tasks.stages.publish import publish
 from causal_tasks.study import load_pack
@@ -58,7 +57,8 @@ def test_shards_and_folds_leave_nothing_for_the_stages_that_gather_them(job_of, 
         tuning=tuning,
     )
     shards = [run_stage("encode", job.study, job.store, part=part) for part in ("1/2", "2/2")]
-    assert encoded_counts(job) == {"sentences": sum(shard["encoded"] for shard in shards), "encoded": 0}
+    whole = run_stage("encode", job.study, job.store)
+    assert (whole["sentences"], whole["encoded"]) == (sum(shard["encoded"] for shard in shards), 0)
     for fold in plan(job).folds:
         run_stage("tune", job.study, job.store, **fold)
     tuned = job.store.keys("studies/test/fold")

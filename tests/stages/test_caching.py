@@ -4,9 +4,14 @@ import pandas as pd
 import pytest
 
 from causal_tasks.home.artifacts import Output
-from causal_tasks.stages.encode import encoded_counts, load_vectors
+from causal_tasks.runners.single import run_on
+from causal_tasks.stages.encode import load_vectors
 from causal_tasks.stages.estimate import headline
-from causal_tasks.stages.label import chosen_pack
+from causal_tasks.stages.job import Request
+
+
+def encoded_counts(job):
+    return run_on(job, "encode", Request())
 
 
 @pytest.fixture
@@ -50,9 +55,9 @@ def test_a_stage_that_dies_leaves_nothing_that_passes_for_finished(job_of, by_re
 
 
 def test_the_pack_is_chosen_once(job_of, by_review):
-    assert chosen_pack(job_of(by_review.reviews)) == "schools"
+    assert job_of(by_review.reviews).pack == "schools"
     meals = by_review.reviews.assign(
         text="The waiter brought steak, salad, pasta and wine to our noisy patio"
     )
-    assert chosen_pack(job_of(meals)) == "schools"
-    assert chosen_pack(job_of(meals, name="other")) == "restaurants"
+    assert job_of(meals).pack == "schools"
+    assert job_of(meals, name="other").pack == "restaurants"

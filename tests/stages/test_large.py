@@ -10,12 +10,11 @@ from causal_tasks.cohorts.cohort import Cohort
 from causal_tasks.cohorts.evidence import bags_of
 from causal_tasks.home import cache
 from causal_tasks.home.thinning import thin
-from causal_tasks.runners import threads as together
-from causal_tasks.stages.cohort import cohort, load_cohort
+from causal_tasks.runners import threads
+from causal_tasks.stages.cohort import load_cohort
 from causal_tasks.stages.estimate import headline
-from causal_tasks.stages.explain import explain
+from causal_tasks.stages.graph import leading_to
 from causal_tasks.stages.split import load_corpus
-from causal_tasks.stages.train import train
 from causal_tasks.store import open_store
 from causal_tasks.text import corpus
 from causal_tasks.tracking.models import HELD_OUT
@@ -46,16 +45,16 @@ def test_a_cohort_in_blocks_gives_the_effect_of_the_whole(job_of, by_review, set
     assert headline(job, name).estimate == pytest.approx(whole.estimate, abs=1.5 * whole.std_error)
 
     units, predictions = (
-        cohort(job, name).table("units.parquet"),
-        train(job, name).table("predictions.parquet"),
+        job.artifact("cohort", name).table("units.parquet"),
+        job.artifact("train", name).table("predictions.parquet"),
     )
     for _, own in predictions.groupby("fit"):
         assert (
             own[["cluster", "outcome"]].to_numpy().tolist()
             == units[["cluster", "outcome"]].to_numpy().tolist()
         )
-    assert train(job, name).table(HELD_OUT)["squared_error"].mean() < units["outcome"].var()
-    assert explain(job, name).summary["explanation"]["terms"]["Q0+"]
+    assert job.artifact("train", name).table(HELD_OUT)["squared_error"].mean() < units["outcome"].var()
+    assert job.artifact("explain", name).summary["explanation"]["terms"]["Q0+"]
 
 
 @pytest.mark.parametrize("treated", [12, 60, 500])
@@ -75,9 +74,10 @@ def test_every_fold_of_every_block_can_learn_from_a_rare_arm(monkeypatch, treate
 def test_aspects_side_by_side_give_the_numbers_of_one_at_a_time(job_of, by_review, settings, monkeypatch):
     found = []
     for cores in (1, 3):
-        monkeypatch.setattr(together, "cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr(threads, "cpu_count", lambda cores=cores: cores)
         job = job_of(by_review.reviews[:600], home=str(cores), **settings)
-        found.append([each.summary for each in together.estimate_all(job) + together.explain_all(job)])
+        threads.bring_up(job, leading_to("report"))
+        found.append(job.artifact("report").summary["effects"])
     assert found[0] == found[1]
     assert any(each.get("estimate") for each in found[0])
 

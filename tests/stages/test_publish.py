@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -27,7 +26,7 @@ ASPECT = {"name": "teaching", "keywords": ["teacher", "teaching", "lesson"]}
 NAME = "whystars_school_review_teaching"
 SCRIPT = """
 import sys, mlflow, pandas
-from causal_tasks.stages.registry import run_stage
+from causal_tasks.runners.single import run_stage
 from causal_tasks.store import open_store
 from causal_tasks.study import Study
 run_stage("publish", Study.model_validate_json(sys.argv[1]), open_store(sys.argv[2]))
@@ -118,7 +117,7 @@ def test_trials_retries_backfills_and_prune_all_leave_the_champion_alone(
     scored = model.predict(pd.DataFrame({"text": ["Fine."]}))
     assert 1 < scored["outcome_if_untreated"][0] < scored["outcome_if_treated"][0] < 5
     # The same cohort under another setting: the pruned champion can still be met on its own units.
-    publish(replace(last, study=study_of("school", headline="calibrated")))
+    publish(Job(study_of("school", headline="calibrated"), store, last.snapshot))
     assert "against" in versions(store)[-1].tags["whystars.champion"]
 
 
@@ -137,7 +136,7 @@ def test_what_mlflow_missed_outlives_prune_and_is_logged_in_order(store, night, 
         with pytest.raises(TrackingUnavailable):
             prune(study, store, keep_last=1, now=time.time() + 40 * DAY)
 
-    publish(replace(second, study=study_of("outage", seed=1)), trial=True)
+    publish(Job(study_of("outage", seed=1), store, second.snapshot), trial=True)
     logged = versions(store, name)
     assert [each.tags["whystars.snapshot"] for each in logged] == [first.snapshot, *[second.snapshot.id] * 2]
     decisions = [each.tags.get("whystars.champion") for each in logged]
@@ -198,5 +197,5 @@ def test_a_scheduler_without_torch_publishes_to_a_server_that_serves_the_champio
     assert 0 < scored["propensity"] < 1 < scored["outcome_if_untreated"] < scored["outcome_if_treated"]
 
     assert publish(job)["mlflow_url"].startswith(f"{server}/#/experiments/")
-    publish(replace(job, study=study.model_copy(update={"headline": "calibrated"})))
+    publish(Job(study.model_copy(update={"headline": "calibrated"}), store, job.snapshot))
     assert (len(versions(store, name)), champion(store, name)) == (2, 2)

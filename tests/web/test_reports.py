@@ -19,7 +19,6 @@ from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.snapshots.gate import validate
 from causal_tasks.snapshots.ingest import ingest
 from causal_tasks.stages.job import Job
-from causal_tasks.stages.report import report
 from causal_tasks.store import document, open_store
 from causal_tasks.study import build_study
 from causal_tasks.web import reports
@@ -35,7 +34,7 @@ def made(tmp_path_factory):
     study = build_study({"name": "schools", "model": "words", "aspects": aspects})
     reviews = simulate_schools(50, level="review").reviews
     job = Job(study, store, ingest(study, store, reviews).snapshot)
-    reported = report(job)
+    reported = job.artifact("report")
     pointer = document({"snapshot": job.snapshot.id, "folder": reported.folder})
     store.write("studies/schools/published.json", pointer)
     with pytest.raises(InputError, match="quality gate"):

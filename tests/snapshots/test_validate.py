@@ -14,7 +14,7 @@ from causal_tasks.study import Study
 STUDY = Study(name="inn")
 SCRIPT = """
 import sys
-from causal_tasks.snapshots.reviews import find_snapshot
+from causal_tasks.snapshots.choice import find_snapshot
 from causal_tasks.snapshots.gate import validate
 from causal_tasks.store import open_store
 from causal_tasks.study import Study

@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,13 +10,12 @@ from causal_tasks.discovery import explore
 from causal_tasks.home.reports import FILES, analysis_of
 from causal_tasks.labels.triples import Triple
 from causal_tasks.report.privacy import with_names_masked
-from causal_tasks.stages import discovery as discover
-from causal_tasks.stages.estimate import estimate
-from causal_tasks.stages.explain import explain
-from causal_tasks.stages.job import Job
-from causal_tasks.stages.label import settings_digest
+from causal_tasks.runners.single import run_on
+from causal_tasks.runners.threads import is_finished
+from causal_tasks.stages.discovery import discover
+from causal_tasks.stages.graph import leading_to
+from causal_tasks.stages.job import Job, Request
 from causal_tasks.stages.publish import publish
-from causal_tasks.stages.report import report
 from causal_tasks.study import load_pack
 from causal_tasks.text.names import Names
 
@@ -32,6 +30,10 @@ def named(by_review):
     people = np.where(reviews["rating"] > 3, "Mr. Zabrowt", "jennifer")
     texts = [text.replace(".", f" with {name}.") for text, name in zip(reviews["text"], people, strict=True)]
     return reviews.assign(text=texts, entity="Vexley Hall " + reviews["entity"].astype("str"))
+
+
+def report(job):
+    return job.artifact("report")
 
 
 def outputs(job):
@@ -58,9 +60,11 @@ def test_turning_quotes_off_leaves_none_and_computes_only_the_report(job_of, by_
     quoted = job_of(by_review.reviews, aspects=ASPECTS)
     publish(quoted)
     job = Job(quoted.study.model_copy(update={"quotes": False}), quoted.store, quoted.snapshot)
-    for stage in (estimate, explain):
-        assert stage(replace(job, computes=False), "administration").summary["examples"] is None
-    assert settings_digest(job) == settings_digest(quoted)
+    left = [stage.name for stage in leading_to("report") if stage.stored and not is_finished(job, stage)]
+    assert left == ["report"]
+    for stage in ("estimate", "explain"):
+        assert run_on(job, stage, Request("administration"))["examples"] is None
+    assert job.line == quoted.line
 
     phrases = set(by_review.reviews["text"].str.findall(r"(?:[a-z]+ ){5}[a-z]+").explode().dropna())
     assert any(phrase in outputs(quoted)["report.html"] for phrase in phrases)
@@ -110,7 +114,7 @@ def test_discovery_proposes_and_tells_no_name(job_of, monkeypatch):
         explore, "parse_triples", lambda texts: [[Triple("zabrowt", "lose", "key", False)]] * len(texts)
     )
     frame = pd.DataFrame({"text": texts, "rating": random.integers(1, 6, 900)})
-    found = discover.discovery_of(discover.discover(job_of(frame, aspects=ASPECTS), asked=True))
+    found = discover(job_of(frame, aspects=ASPECTS))
     assert {"pool", "towel", "sauna"} in [set(each.keywords) for each in found.topics.proposals]
     assert [each.sentence for each in found.narratives.stories] == ["someone, lose, key"]
     assert not re.search(PEOPLE, str(found))

@@ -13,7 +13,7 @@ from causal_tasks.home.artifacts import Output
 from causal_tasks.home.cache import Cache
 from causal_tasks.home.leases import claim, pruning
 from causal_tasks.home.manifests import list_snapshots
-from causal_tasks.home.parts import study_key
+from causal_tasks.home.paths import Paths
 from causal_tasks.snapshots.gate import validate
 from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.stages.job import Job
@@ -23,7 +23,7 @@ from causal_tasks.tracking import sqlite_uri
 from causal_tasks.upkeep import prune as retention
 from causal_tasks.upkeep.prune import DAY, prune
 
-STUDY = build_study({"name": "inn"})
+STUDY, PATHS = build_study({"name": "inn"}), Paths("inn")
 
 
 @pytest.fixture
@@ -63,9 +63,7 @@ def test_what_a_kept_snapshot_reuses_stays_and_the_rest_goes(store):
 
 def test_recent_and_published_snapshots_are_kept(store):
     published, expired = (model(job, job.snapshot.id) for job in nights(store, 2))
-    store.write(
-        study_key(STUDY, "published.json"), document({"snapshot": "000001", "folder": published.folder})
-    )
+    store.write(PATHS.published, document({"snapshot": "000001", "folder": published.folder}))
     for night in (3, 4):
         job_on(store, STUDY, night, time.time() + 20 * DAY)
     assert prune_later(store).kept == {"000001": "published", "000003": "recent", "000004": "latest"}
@@ -75,7 +73,7 @@ def test_recent_and_published_snapshots_are_kept(store):
 def test_old_records_go_but_for_what_later_nights_read(store, monkeypatch):
     monkeypatch.setattr(retention, "MOST_SNAPSHOTS", 2)
     last = model(nights(store, 5)[-1], "model")
-    store.write(study_key(STUDY, "published.json"), document({"snapshot": "000005", "folder": last.folder}))
+    store.write(PATHS.published, document({"snapshot": "000005", "folder": last.folder}))
     staying = {
         "studies/inn/gates/{}.status.json": [1, 2, 3, 4, 5],
         "studies/inn/gates/{}.accepted.json": [1, 2, 3, 4, 5],
@@ -105,7 +103,7 @@ def test_a_snapshot_whose_data_docs_were_pruned_keeps_its_verdict_and_gets_new_o
 
 def test_a_running_job_is_spared_until_its_lease_expires(store):
     old, _ = nights(store, 2)
-    done, unfinished = model(old, "done"), study_key(STUDY, f"train/{'0' * 20}/attempt/weights")
+    done, unfinished = model(old, "done"), f"{PATHS.artifact('train', '0' * 20)}/attempt/weights"
     store.write(unfinished, b"1")
     assert prune(STUDY, store, keep_last=1).kept["000001"] == "in use"
     assert (stands(done), store.exists(unfinished)) == (True, True)

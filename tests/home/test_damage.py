@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from causal_tasks.stages.audited import audit_key
 
 from causal_tasks.cli import main
 from causal_tasks.errors import Damaged
@@ -21,7 +20,6 @@ from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.snapshots.choice import find_snapshot
 from causal_tasks.stages.alerts import alerts
 from causal_tasks.stages.job import Job
-from causal_tasks.stages.label import chosen_pack
 from causal_tasks.stages.plan import plan
 from causal_tasks.stages.publish import publish
 from causal_tasks.store import document, open_store
@@ -115,7 +113,7 @@ def test_one_changed_bit_in_any_file_of_an_artifact_is_work_for_the_next_night(s
         whole = {each: store.read(each) for each in (key, manifest)}
         store.write(key, whole[key][:-9] + bytes([whole[key][-9] ^ 1]) + whole[key][-8:])
         # Planning cuts the clauses itself.
-        assert plan(job_at(".whystars")).done == ("/clauses/" in key), key
+        assert plan(job_at(".whystars")).done == ("/split/" in key), key
         assert not store.exists(manifest) or store.read(manifest) != whole[manifest]
         for each, content in whole.items():
             store.write(each, content)
@@ -150,7 +148,8 @@ def test_on_s3_damaged_objects_and_local_copies_are_made_again(store, agrees, bu
 
 @pytest.mark.parametrize("way", ["emptied", "cut", "zeroed"])
 def test_what_cannot_be_made_again_is_named_and_its_remedy_works(store, whystars, way):
-    store.write(audit_key(job_at(".whystars")), document({}))
+    job = job_at(".whystars")
+    store.write(job.paths.audit(job.line), document({}))
     damage(store, "/report/|/alerts/.*2.json", "deleted")
     patterns = ("/alerts/.*1.json", "/audits/", "/history/.*1.parquet")
     for key in [key for pattern in patterns for key in damage(store, pattern, way)]:
@@ -177,10 +176,10 @@ def test_a_missing_author_key_is_named_and_never_replaced(store, whystars):
 
 def test_a_damaged_pin_is_named(job_of, by_review):
     job = job_of(by_review.reviews[:300])
-    chosen_pack(job)
+    assert job.pack
     damage(job.store, "pins/pack", "cut")
     with pytest.raises(Damaged, match=r"pack\.json is damaged.*delete it"):
-        chosen_pack(job)
+        assert Job(job.study, job.store, job.snapshot).pack
 
 
 def test_another_nights_damage_in_the_queue_is_told_once_and_holds_up_nothing(store, whystars, agrees):
