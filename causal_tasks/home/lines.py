@@ -1,6 +1,8 @@
 """A line is the nights of a study under one choice of settings. Trends, alerts and audits follow it."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import xxhash
@@ -22,26 +24,33 @@ def bearing_on_results(study: Study) -> set[str]:
 
 
 def line_of(store: Store, study: Study) -> str:
-    """The name of the line's folders. It survives a new setting with a default, and an edit to a pack.
-
-    The first release named a line by all of its settings, which its reports hold. Such a line carries on.
-    """
+    """The name of the line's folders. It survives a new setting with a default, and an edit to a pack."""
     own = _chosen(study)
+    return _pinned(store, study, own, lambda: _former_lines(store, study).get(own, own))
 
-    def choose() -> dict[str, str]:
-        names = [aspect.name for aspect in study.aspects]
-        for report in reversed(reports(store, study.name)):
-            settings = report.summary["settings"]
-            former = _digest(settings)
-            if store.keys(f"{Paths(study.name).history}/{former}"):
-                earlier = Study.model_validate(settings | {"name": study.name})
-                # It listed a pack's aspects whether or not the study named the pack.
-                is_pack = study.pack and [aspect.name for aspect in earlier.aspects] == names
-                if _chosen(earlier.model_copy(update={"pack": study.pack}) if is_pack else earlier) == own:
-                    return {"line": former}
-        return {"line": own}
 
-    return str((pinned(store, study.name, f"line-{own}", choose) or {})["line"])
+def pin_former_lines(store: Store, study: Study) -> None:
+    """Call this before deleting the reports, since only they say which settings a former line had."""
+    for own, former in _former_lines(store, study).items():
+        _pinned(store, study, own, partial(str, former))
+
+
+def _pinned(store: Store, study: Study, own: str, choose: Callable[[], str]) -> str:
+    return str((pinned(store, study.name, f"line-{own}", lambda: {"line": choose()}) or {})["line"])
+
+
+def _former_lines(store: Store, study: Study) -> dict[str, str]:
+    """The first release named a line by all of its settings. This gives those names, by today's names."""
+    found, names = {}, [aspect.name for aspect in study.aspects]
+    for report in reports(store, study.name):
+        settings = report.summary["settings"]
+        if store.keys(f"{Paths(study.name).history}/{_digest(settings)}"):
+            earlier = Study.model_validate(settings | {"name": study.name})
+            # The release listed a pack's aspects, and did not record that the study had named the pack.
+            if study.pack and [aspect.name for aspect in earlier.aspects] == names:
+                earlier = earlier.model_copy(update={"pack": study.pack})
+            found[_chosen(earlier)] = _digest(settings)
+    return found
 
 
 def _chosen(study: Study) -> str:

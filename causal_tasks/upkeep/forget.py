@@ -12,6 +12,7 @@ from causal_tasks.errors import Damaged
 from causal_tasks.home import thinning
 from causal_tasks.home.artifacts import Artifact
 from causal_tasks.home.leases import pruning
+from causal_tasks.home.lines import pin_former_lines
 from causal_tasks.home.paths import CACHE, MANIFEST, ORDERS, Paths, order_key
 from causal_tasks.store import Entry, Lost, Store, drop_fetched
 from causal_tasks.study import Study
@@ -25,18 +26,17 @@ def forget_work(study: Study, store: Store, texts: pd.Series) -> None:
     Figures stay: the history, the alerts, the audits and the gate's verdicts. A running job stops at the end
     of its stage if its snapshot's digest has changed, so the last call must follow the snapshots' rewriting.
     """
-    texts, began = texts.dropna().astype(str), time.time()
+    texts, began, paths = texts.dropna().astype(str), time.time(), Paths(study.name)
     with pruning(store, wait=True):
-        folders = artifact_files(store, Paths(study.name).root)
+        pin_former_lines(store, study)
+        folders = artifact_files(store, paths.root)
         # The cache goes first, since the artifacts tell which of its rows to drop.
         keys = [build_corpus(texts).texts["key"], *_as_cut(store, folders, texts), _planted(store, folders)]
         thinning.drop(store, np.concatenate(keys))
-        store.delete([Paths(study.name).published, *store.keys(Paths(study.name).unlogged)])
+        store.delete([paths.published, *store.keys(paths.unlogged)])
         store.delete([f"{folder}/{MANIFEST}" for folder in folders])
         files = [file for own in folders.values() for file in own] + gate_records(store, study)
-        store.delete(
-            [file.key for file in files] + store.keys(Paths(study.name).uses) + _orders(store, study)
-        )
+        store.delete([file.key for file in files] + store.keys(paths.uses) + _orders(store, study))
         sweep(store, study, began)
     for source in study.sources:
         if (name := getattr(source, "file", "")).startswith("s3://"):
