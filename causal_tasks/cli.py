@@ -45,6 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     module, function = given.handler.split(":")
     try:
+        # This loads pydantic, which `--help` should not have to wait for.
         from causal_tasks.commands.arguments import open_arguments
 
         open_arguments(given)

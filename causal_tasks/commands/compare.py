@@ -10,7 +10,8 @@ import pandas as pd
 
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.report.wording import MISSING, figure, interval, printable, signed
-from causal_tasks.tracking import compare as stage
+from causal_tasks.tracking.compare import Row, SideBySide
+from causal_tasks.tracking.compare import compare as side_by_side
 
 _HEADER = ["", "treated", "control", "naive", "effect", "95% interval", "verdict", "shared error"]
 _ADVICE = (
@@ -20,11 +21,11 @@ _ADVICE = (
 
 
 def compare(given: Namespace) -> Printed:
-    found = stage.compare(given.store, given.study.name, given.results)
+    found = side_by_side(given.store, given.study.name, given.results)
     return asdict(found), "\n\n".join([_results(found), _settings(found), _table(found), _ADVICE])
 
 
-def _results(found: stage.SideBySide) -> str:
+def _results(found: SideBySide) -> str:
     return "\n".join(
         f"{number}: snapshot {each.snapshot}, {each.design} design, {each.model}, key {each.key[:8]}"
         + (" (published)" if each.published else "")
@@ -32,7 +33,7 @@ def _results(found: stage.SideBySide) -> str:
     )
 
 
-def _settings(found: stage.SideBySide) -> str:
+def _settings(found: SideBySide) -> str:
     if not found.settings:
         return "The settings are the same."
     lines = ["These settings differ:"]
@@ -47,7 +48,7 @@ def _short(value: Any) -> str:
     return MISSING if value is None else textwrap.shorten(text, 70, placeholder="...")
 
 
-def _table(found: stage.SideBySide) -> str:
+def _table(found: SideBySide) -> str:
     rows, remarks = [], []
     for aspect in found.aspects:
         name = printable(aspect.aspect)
@@ -63,7 +64,7 @@ def _table(found: stage.SideBySide) -> str:
     return "\n".join([*map(str.rstrip, table.splitlines()), *(["", *remarks] if remarks else [])])
 
 
-def _cells(row: stage.Row | None) -> list[str]:
+def _cells(row: Row | None) -> list[str]:
     if row is None:
         return [MISSING] * (len(_HEADER) - 1)
     return [

@@ -5,13 +5,13 @@ from dataclasses import asdict
 
 from causal_tasks.commands.arguments import Printed
 from causal_tasks.errors import InputError
-from causal_tasks.upkeep import erase as stage
+from causal_tasks.upkeep.erase import erase as erase_reviews
 
 
 def erase(given: Namespace) -> Printed:
     if not (given.review or given.author):
         raise InputError("Say what to erase, with --review ID or --author NAME.")
-    done = stage.erase(given.study, given.store, given.review, given.author)
+    done = erase_reviews(given.study, given.store, given.review, given.author)
     lines = [f"Reviews erased: {done.reviews:,}. They stay out, even if a source still has them."]
     if done.snapshots:
         lines.append(

@@ -7,6 +7,7 @@ from causal_tasks.commands.arguments import Printed
 from causal_tasks.errors import InputError
 from causal_tasks.ingest.map_file import read_map
 from causal_tasks.narrate import story
+from causal_tasks.narrate.language import writer
 
 log = logging.getLogger(__name__)
 
@@ -16,8 +17,6 @@ def narrate(given: Namespace) -> Printed:
         raise InputError("--endpoint, --shots and --no-tags are for a language model. Name one with --model.")
     signed, write = read_map(given.file), None
     if given.model:
-        from causal_tasks.narrate.language import writer
-
         shots = 3 if given.shots is None else given.shots
         write = writer(given.model, endpoint=given.endpoint, shots=shots, tags=not given.no_tags)
     told = story.narrate(signed, write)

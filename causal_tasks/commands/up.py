@@ -14,6 +14,7 @@ from causal_tasks.commands.arguments import Printed
 from causal_tasks.errors import InputError
 from causal_tasks.study import load_study
 from causal_tasks.web.login import USER, stored_password
+from causal_tasks.web.servers import reserved, serving
 from causal_tasks.web.settings import Settings, check_home
 
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -33,13 +34,13 @@ def up(given: Namespace) -> Iterator[Printed]:
     check_home(store)
     if os.environ.pop("MLFLOW_TRACKING_URI", None):
         log.warning("MLFLOW_TRACKING_URI is ignored: these runs go to the MLflow that starts now.")
-    from causal_tasks.web.servers import reserved, serving
 
     demo = store.local("servers/demo")  # Apart from `whystars demo`, whose site has another port.
     settings = Settings(studies or demo / "study.yaml", store, given.port, given.mlflow_port, database)
     with _stopped_by_signals(), ExitStack() as running:
         running.enter_context(reserved(settings))
         if studies is None:
+            # This loads pandas, which a study that is refused should not have to wait for.
             from causal_tasks.simulate.demo import running_demo
 
             log.info("There is no study.yaml or studies folder here, so this is the simulated demo.")

@@ -19,7 +19,7 @@ from causal_tasks.store import Lost, Store, checksum, document, file_checksum
 # Format 1 has no checksums, so there a file's end has to show that it is whole.
 _ENDINGS = {".html": b"</html>", ".parquet": b"PAR1", ".json": b"}"}
 
-# The only key of a summary whose stage raised NotEstimable.
+# If a stage raised NotEstimable, its summary has only this key, with the reason.
 REFUSED = "not_estimable"
 
 Kind = TypeVar("Kind")
@@ -36,7 +36,10 @@ class Output:
 
 @dataclass(frozen=True)
 class Artifact:
-    """`fresh` means that this job made it, and `files` is a folder. What is damaged or absent raises Lost."""
+    """`fresh` means that this job made it, and `files` is the folder that holds its files.
+
+    Reading a file that is damaged or absent raises Lost.
+    """
 
     store: Store
     folder: str
@@ -79,7 +82,7 @@ class Artifact:
         raise Lost(self.store.complaint(key))
 
     def url(self, name: str) -> str:
-        """Nobody is sent to a file that has not been verified."""
+        """The file is verified first, so that nobody is sent to a damaged one."""
         self.path(name)
         return self.store.url(f"{self.files}/{name}")
 

@@ -51,7 +51,7 @@ class Cache:
         if missing.empty:
             return 0
         model = load()
-        # A shard of similar lengths fills its batches.
+        # Texts of similar length go together, so that batches need little padding.
         missing = missing.iloc[np.argsort(missing["text"].str.len().to_numpy(), kind="stable")]
         with tqdm(total=len(missing), desc=doing, unit=" clauses", disable=None, smoothing=0.05) as bar:
             for start in range(0, len(missing), SHARD_ROWS):
@@ -74,7 +74,7 @@ class Cache:
         return CacheRows(locate)
 
     def shards(self, mend: bool = False) -> list[Shard]:
-        """Those whose keys can be read. With `mend`, the others are deleted."""
+        """The shards whose keys can be read. With `mend`, the others are deleted."""
         found = []
         for file in self.store.entries(self.folder):
             if file.key.endswith(KEYS) and (name := name_of(file)):

@@ -61,7 +61,7 @@ class CacheRows:
         return found
 
     def _retrying(self, work: Callable[[], Any]) -> Any:
-        """A shard may be damaged, or its rows moved or erased. Of several threads, one mends that."""
+        """A shard may be damaged, or its rows moved or erased. Only one thread then locates them anew."""
         for _ in range(_ATTEMPTS - 1):
             tried = self._layout
             try:

@@ -22,7 +22,7 @@ _FIGURES = ("estimate", "ci_low", "ci_high")
 
 
 def record(store: Store, line: str, summary: dict[str, Any]) -> None:
-    """`summary` is that of a report on this line."""
+    """Add a report's effects to the trend. `summary` is the report's, which must belong to this line."""
     rows = [
         {"aspect": effect["aspect"], "verdict": effect["verdict"] and effect["verdict"]["level"]}
         | {name: effect[name] for name in _FIGURES}

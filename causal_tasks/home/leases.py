@@ -46,7 +46,7 @@ def claim(store: Store, key: str, content: bytes = b"") -> None:
 
 @contextmanager
 def renewing(store: Store, key: str, seconds: float = JOB_SECONDS) -> Iterator[None]:
-    """Keep a lease of that length from running out."""
+    """Write the lease again at intervals, so that it does not expire. It lasts `seconds` each time."""
     done = threading.Event()
 
     def renew() -> None:
@@ -86,7 +86,7 @@ def pruning(store: Store, wait: bool = False) -> Iterator[None]:
 
 
 def _taken(store: Store, own: str) -> bool:
-    # Where not even an empty file fits, no job can write a claim, and making room matters most.
+    # On a full disk the prune goes on without a lease. That is safe, since no job can write a claim either.
     with suppress(DiskFull):
         store.write(own, b"")
     held = store.keys(PRUNES)

@@ -32,11 +32,11 @@ def snapshot_ids(store: Store, study: Study) -> list[str]:
     return [PurePosixPath(key).stem for key in store.keys(Paths(study.name).snapshots)]
 
 
-def read_manifest(store: Store, study: Study, id: str) -> dict[str, Any]:
+def read_manifest(store: Store, study: Study, id: str) -> Manifest:
     return store.read_json(Paths(study.name).manifest(id), _REMEDY)
 
 
-def snapshot_of(manifest: dict[str, Any]) -> Snapshot:
+def snapshot_of(manifest: Manifest) -> Snapshot:
     low, high = manifest["scale"]
     ingested_at = datetime.fromisoformat(manifest["ingested_at"])
     return Snapshot(manifest["id"], manifest["digest"], ingested_at, manifest["reviews"], (low, high))
@@ -48,6 +48,7 @@ def list_snapshots(store: Store, study: Study) -> list[Snapshot]:
 
 
 def with_last_read(store: Store, study: Study, id: str) -> Manifest:
+    """The manifest, with the counts and crawl states of the latest read that gave this snapshot."""
     manifest = read_manifest(store, study, id)
     with suppress(FileNotFoundError, Damaged):  # Without it, the sources are read in full.
         manifest |= store.read_json(Paths(study.name).last_read(id))

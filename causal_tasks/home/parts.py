@@ -21,7 +21,7 @@ _RANDOM_DIGITS = 8
 
 
 def write_part(store: Store, study: Study, folder: str, id: str, rows: pd.DataFrame) -> str:
-    """Gives its name below the study's folder."""
+    """Store the rows, and return the file's name relative to the study's folder."""
     content = rows.to_parquet(index=False, compression="zstd", row_group_size=50_000)
     name = f"{folder}/{id}-{checksum(content)}.parquet"
     store.write(Paths(study.name).part(name), content)

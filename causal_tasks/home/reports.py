@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from causal_tasks.errors import Damaged
 from causal_tasks.home.artifacts import Artifact, finished
 from causal_tasks.home.paths import MANIFEST, Paths
@@ -29,19 +27,19 @@ class Result:
 
 
 def list_results(store: Store, study: str) -> list[Result]:
-    """By snapshot, and within one in the order that they were made."""
+    """The study's results, sorted by snapshot and then by when they were made."""
     current = (pointer_of(store, study) or {}).get("folder")
     results = []
     for found in reports(store, study):
         snapshot, design, model = (found.summary[field] for field in ("snapshot", "design", "model"))
         results.append(Result(snapshot, found.key, found.folder, design, model, found.folder == current))
     if current and not any(result.published for result in results):
-        Artifact.open(store, current)  # This says what is wrong with it.
+        Artifact.open(store, current)  # This raises an error that names the damaged file.
     return sorted(results, key=lambda result: result.snapshot)
 
 
 def reports(store: Store, study: str) -> list[Artifact]:
-    """In the order that they were made. One damaged manifest hides no other result."""
+    """The study's reports, oldest first. One with a damaged manifest is left out, with a warning."""
     found = []
     for folder in finished(store, Paths(study).artifact("report")):
         try:
@@ -52,7 +50,7 @@ def reports(store: Store, study: str) -> list[Artifact]:
 
 
 def analysis_of(reported: Artifact) -> Analysis:
-    return replace(TypeAdapter(Analysis).validate_python(reported.summary), report=reported.url(FILES[0]))
+    return replace(reported.result(Analysis), report=reported.url(FILES[0]))
 
 
 def published(store: Store, study: str) -> Analysis | None:

@@ -21,7 +21,7 @@ _Thinned = tuple[Shard, np.ndarray]
 def thin(store: Store, needed: set[str], recent: float, before: float, dry_run: bool) -> tuple[int, int]:
     """Keep the rows of requests that are `needed` or made since `recent`, and shards made since `before`.
 
-    Counts the rows and the bytes dropped.
+    Returns the number of rows and of bytes that were dropped.
     """
     rows = freed = 0
     for own in caches(store):
@@ -52,7 +52,7 @@ def thin(store: Store, needed: set[str], recent: float, before: float, dry_run: 
 
 
 def drop(store: Store, keys: np.ndarray) -> None:
-    """Remove these keys' rows from every space, with every file whose rows cannot be told."""
+    """Remove these keys' rows from every space. A file whose keys cannot be read is deleted whole."""
     for own in caches(store):
         files = [file for file in store.entries(own.folder) if name_of(file)]
         shards = own.shards()
@@ -63,7 +63,7 @@ def drop(store: Store, keys: np.ndarray) -> None:
 
 
 def wanted_by(store: Store, requests: Iterable[Entry]) -> np.ndarray:
-    """Their distinct keys. A damaged request wants none: its rows are computed again if they are read."""
+    """The distinct keys in these requests. A damaged one is skipped, since rows can be computed again."""
     wanted = np.empty(0, np.uint64)
     for request in requests:
         with suppress(FileNotFoundError):
@@ -78,7 +78,7 @@ def _strays(files: Iterable[Entry], shards: list[Shard]) -> list[Entry]:
 
 
 def _batches(sparse: list[_Thinned]) -> list[list[_Thinned]]:
-    """Each fills about one shard. The first has no rows to copy, and so makes room for the rest."""
+    """Groups that each fill about one shard. The first has no rows to copy, so it frees room for others."""
     batches, rows = [[each for each in sparse if not each[1].any()]], cache.SHARD_ROWS
     for shard, useful in sparse:
         if useful.any():
@@ -90,7 +90,7 @@ def _batches(sparse: list[_Thinned]) -> list[list[_Thinned]]:
 
 
 def _replace(own: Cache, shards: list[_Thinned]) -> None:
-    """Replace shards by one with their useful rows, which are never absent meanwhile."""
+    """Write the shards' useful rows into one new shard, and only then delete the old ones."""
     keys, values, merged = [], [], None
     for shard, useful in shards:
         if useful.any():

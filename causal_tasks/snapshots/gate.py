@@ -1,4 +1,4 @@
-"""A snapshot through the quality gate, once: the verdict is stored, whichever way it goes."""
+"""Puts a snapshot through the quality gate. The verdict is stored, so the checks run only once."""
 
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
@@ -140,7 +140,7 @@ def _change(
 def _run(study: Study, store: Store, snapshot: Snapshot, page_key: str) -> dict[str, Any]:
     manifest, good = read_manifest(store, study, snapshot.id), _last_good(study, store, snapshot)
     with ThreadPoolExecutor(1) as worker:
-        # Great Expectations takes as long to import as a million reviews take to read.
+        # Great Expectations is slow to import, so the reviews are read on another thread meanwhile.
         reviews = worker.submit(stored_reviews, store, study, manifest, CHECKED)
         change = worker.submit(
             lambda: _change(study, store, snapshot, reviews.result(), good) if good else ([], None)

@@ -14,9 +14,9 @@ from causal_tasks.study import Study
 
 
 def author_key(store: Store, study: Study) -> bytes:
-    """Random, and made at the first read."""
+    """The study's random key, which is made when its sources are first read."""
     key = Paths(study.name).author_key
-    # In this order, since another first run makes its key before its snapshot.
+    # Snapshots are listed before the key is sought, since a run beside this one writes its key first.
     is_first = not snapshot_ids(store, study)
     if not store.exists(key):
         if not is_first:
@@ -41,5 +41,5 @@ def erasure_keys(store: Store, study: Study) -> list[str]:
 
 
 def record_erasure(store: Store, study: Study, erased: Erasures) -> None:
-    """Each has a file of its own, so that two at once lose neither."""
+    """Each erasure has a file of its own, so that two at once cannot overwrite each other."""
     store.write(f"{Paths(study.name).erased}/{secrets.token_hex(8)}.json", document(asdict(erased)))

@@ -1,4 +1,4 @@
-"""Sources to a snapshot. Data is written first; creating the numbered manifest is what publishes it."""
+"""Reads a study's sources into a snapshot. The data is written first, and the manifest makes it visible."""
 
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
@@ -129,7 +129,7 @@ def _ingested(manifest: Manifest, changed: bool) -> Ingested:
 def _write_data(
     store: Store, study: Study, batch: Batch, past: Lineage, differing: pd.DataFrame | None
 ) -> Manifest:
-    """Store what is `differing` from the parent, and say where it is."""
+    """Store the reviews that differ from the parent snapshot's, and return the manifest that lists them."""
     id, parent = past.next_id, past.parent
     parts, stored_rows = [], 0
     limit = MAX_ROWS_PER_REVIEW * len(batch.reviews)

@@ -30,7 +30,10 @@ CRAWLED = Columns(**{role: role for role in Columns.model_fields if role not in 
 
 @dataclass(frozen=True)
 class SourceRead:
-    """Its reviews carry `key`, and stored ones any of `stored_as`. `last` is its last record."""
+    """One source's rows. Tonight's are marked with `key`, and stored ones with any of `stored_as`.
+
+    `last` is what the last snapshot recorded of the source.
+    """
 
     key: str
     stored_as: list[str]

@@ -1,4 +1,4 @@
-"""Finding and loading a study's snapshots."""
+"""Loading the reviews in a snapshot."""
 
 from pathlib import Path
 from typing import Any

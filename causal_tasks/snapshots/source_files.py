@@ -29,7 +29,7 @@ class SourceFiles:
         self._states = {name: _state(name) for names in self.names.values() for name in names}
 
     def fingerprint(self, erasures: list[str]) -> str | None:
-        """Of all that a read depends on: bytes, settings, erasures and code. A site has none."""
+        """A digest of the files, settings, erasures and code that a read depends on, or None for a site."""
         study = self._study
         if not (study and self._sources) or len(self._sources) < len(study.sources):
             return None

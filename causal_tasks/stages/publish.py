@@ -11,12 +11,11 @@ from causal_tasks.errors import Damaged
 from causal_tasks.home import history
 from causal_tasks.home.artifacts import Artifact, Output
 from causal_tasks.home.manifests import read_manifest
-from causal_tasks.home.paths import MANIFEST, MLFLOW, Paths
+from causal_tasks.home.paths import MANIFEST, MLFLOW
 from causal_tasks.home.reports import FILES, analysis_of, pointer_of, queued
 from causal_tasks.results.effect import Effect
 from causal_tasks.stages.job import Job, Request
 from causal_tasks.store import Store, document
-from causal_tasks.study import Study
 from causal_tasks.tracking import Champion, DataSet, Decision, Model, log_analysis, page_of
 from causal_tasks.tracking.champion import decide
 from causal_tasks.tracking.models import HELD_OUT
@@ -28,33 +27,34 @@ def run(job: Job, request: Request) -> dict[str, Any]:
 
 
 def publish(job: Job, trial: bool = False) -> dict[str, Any]:
-    """Raises TrackingUnavailable, with all the rest done, if MLflow does not take the result.
+    """If MLflow does not take the result, this raises TrackingUnavailable after doing everything else.
 
-    A trial, or a snapshot earlier than the published one, moves neither the pointer nor a champion.
+    A trial, or a snapshot earlier than the published one, is logged. It does not become the current result,
+    and its models cannot become champions.
     """
     study, store, reported = job.study, job.store, job.artifact("report")
     contends = not trial and _may_publish(job)
     own = {"models": _models(job).folder, "trial": trial, "contends": contends}
-    # The queue comes first: a result that looks published is never run again.
+    # The result is queued before it is published, because a published result is never run again.
     if own not in queued(store, study.name).values():
         store.write(f"{job.paths.unlogged}/{time.time_ns()}-{reported.key}.json", document(own))
     if not trial:
         history.record(store, job.line, reported.summary)
         pointer = document({"snapshot": job.snapshot.id, "folder": reported.folder})
-        store.write_if(Paths(study.name).published, pointer, lambda: _may_publish(job))
+        store.write_if(job.paths.published, pointer, lambda: _may_publish(job))
     logged, failure = None, None
-    for key in store.keys(Paths(study.name).unlogged):
+    for key in store.keys(job.paths.unlogged):
         try:
             if (entry := _entry(store, key)) == own:
-                logged = _log(store, study, entry)
+                logged = _log(job, entry)
             elif entry and store.exists(f"{entry['models']}/{MANIFEST}"):
-                _log(store, study, entry)
+                _log(job, entry)
         except Damaged as error:
-            # Another night's damage is told once, and holds up no later result.
+            # A damaged entry from another night is reported once, and then dropped so that it blocks nothing.
             failure = failure if key.endswith(f"-{reported.key}.json") else error
         store.delete([key])
-    # Another process may have taken it from the queue.
-    logged = logged or _log(store, study, own)
+    # Another process may have taken this result from the queue. Logging it again only finds its run.
+    logged = logged or _log(job, own)
     if failure:
         raise Damaged(
             "The result is published and logged, but MLflow lacks an earlier one until you run `whystars "
@@ -65,9 +65,9 @@ def publish(job: Job, trial: bool = False) -> dict[str, Any]:
 
 
 def _models(job: Job) -> Artifact:
-    """Its summary has the folders of the `report`, and under `trained` of each aspect with a model of text.
+    """An artifact that lists the folders of the report and of each aspect's trained model.
 
-    It needs them all, so whatever keeps it from `prune` keeps them too.
+    It depends on all of them, so `prune` keeps them for as long as this artifact is in the queue.
     """
 
     def compute() -> Output:
@@ -81,7 +81,7 @@ def _models(job: Job) -> Artifact:
 
 
 def _may_publish(job: Job) -> bool:
-    """Whether no later snapshot is published. If the pointer is damaged, the history tells."""
+    """Whether no later snapshot is published. If the pointer is damaged, the history is consulted."""
     try:
         last = (pointer_of(job.store, job.study.name) or {}).get("snapshot", "")
     except Damaged:
@@ -95,12 +95,14 @@ def _entry(store: Store, key: str) -> dict[str, Any] | None:
     return None
 
 
-def _log(store: Store, study: Study, entry: dict[str, Any]) -> str:
+def _log(job: Job, entry: dict[str, Any]) -> str:
+    """Log a queued result, which may be that of an earlier night than the job's."""
+    store = job.store
     folders = Artifact.open(store, entry["models"]).summary
     reported, trained = Artifact.open(store, folders["report"]), Trained(store, folders["trained"])
     analysis = analysis_of(reported)
-    snapshot = analysis.snapshot
-    # Now, since a file that fails while MLflow is open would pass for MLflow's own failure.
+    snapshot, digest = analysis.snapshot, read_manifest(store, job.study, analysis.snapshot)["digest"]
+    # The files are verified first, because an error while MLflow is open would be blamed on MLflow.
     for folder in trained.folders.values():
         Artifact.open(store, folder).verified()
 
@@ -118,9 +120,7 @@ def _log(store: Store, study: Study, entry: dict[str, Any]) -> str:
         {name: reported.path(name) for name in FILES},
         store.local(MLFLOW),
         trial=entry["trial"],
-        data=DataSet(
-            store.url(Paths(study.name).manifest(snapshot)), read_manifest(store, study, snapshot)["digest"]
-        ),
+        data=DataSet(store.url(job.paths.manifest(snapshot)), digest),
         model_of=model_of,
         decide=decision if entry["contends"] else None,
     )

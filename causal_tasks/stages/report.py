@@ -44,19 +44,12 @@ _OUTDATED = (
 
 
 def inputs(job: Job) -> list[Any]:
-    return [
-        job.snapshot.id,
-        job.settings,
-        _earlier(job),
-        latest_audit(job),
-        job.code("audit", "_audit").digest,
-        VERSION,
-    ]
+    return [job.snapshot.id, job.settings, _earlier(job), latest_audit(job), _audited_code(job), VERSION]
 
 
 def compute(job: Job) -> Output:
     study, found, audit = job.study, job.artifact("discovery").result(Discovery), latest_audit(job)
-    current = audit if audit and audit.code == job.code("audit", "_audit").digest else None
+    current = audit if audit and audit.code == _audited_code(job) else None
     effects = with_verdicts(
         [_effect(job, aspect.name) for aspect in job.aspects], partial(_evidence, job), current
     )
@@ -120,14 +113,19 @@ def _stakes_by_entity(job: Job, effects: list[Effect]) -> pd.DataFrame:
 
 
 def latest_audit(job: Job) -> Audit | None:
-    """None if these settings have none, or if it was of a later snapshot than the job's."""
+    """The last audit under the job's settings, unless there is none or it was of a later snapshot."""
     key = job.paths.audit(job.line)
     found = TypeAdapter(Audit).validate_python(job.store.read_json(key)) if job.store.exists(key) else None
     return found if found and found.snapshot <= job.snapshot.id else None
 
 
+def _audited_code(job: Job) -> str:
+    """An audit counts only while the code that it tested is unchanged."""
+    return job.code("audit", "_audit").digest
+
+
 def _earlier(job: Job) -> list[str]:
-    """These are listed once, since the report's key must not change while it is being written."""
+    """The trend's records are listed once, so that the report's key cannot change while it is written."""
     return job.once("earlier", lambda: history.earlier(job.store, job.study.name, job.line, job.snapshot.id))
 
 

@@ -56,9 +56,9 @@ def compute(job: Job) -> Output:
 
 
 def _cut(job: Job, texts: pd.Series, keys: np.ndarray, rules: str) -> Corpus:
-    """A text is always cut the same way, so the latest night that had these rules lends its cuts."""
+    """The same rules always cut a text the same way, so the last night's cuts are reused if it had them."""
     for folder in finished(job.store, job.paths.artifact("split"))[-1:]:
-        with suppress(FileNotFoundError):  # A prune may take it at any time.
+        with suppress(FileNotFoundError):  # A prune may delete it at any time.
             if (earlier := Artifact.open(job.store, folder)).result(Clauses).rules == rules:
                 known = earlier.table("reviews.parquet", ["text_key"])["text_key"].drop_duplicates()
                 place = np.append(known.index, -1)[pd.Index(known).get_indexer(keys)]

@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from causal_tasks.errors import InputError
 from causal_tasks.store.base import DiskFull, Entry, Store, StoreUnavailable
 
@@ -65,8 +67,6 @@ class FolderStore(Store):
         return True
 
     def write_if(self, key: str, content: bytes, may_replace: Callable[[], bool]) -> None:
-        from filelock import FileLock
-
         with self._draft(key, [content]) as draft, FileLock(draft.with_name(".lock")):
             if not self.exists(key) or may_replace():
                 draft.replace(self.root / key)
@@ -83,9 +83,8 @@ class FolderStore(Store):
                 doomed = [name for name in names if _DRAFT_NAME.fullmatch(name)]
                 doomed += [name for name in inner if re.fullmatch(made, (below / name).as_posix())]
                 for path in (Path(folder, name) for name in doomed):
-                    with suppress(
-                        OSError
-                    ):  # Another run may finish its draft, or fill the folder, meanwhile.
+                    # Another run may finish its draft, or fill the folder, meanwhile.
+                    with suppress(OSError):
                         if path.stat().st_mtime < before:
                             (os.rmdir if path.is_dir() else os.unlink)(path)
 

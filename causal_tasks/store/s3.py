@@ -12,6 +12,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from platformdirs import user_state_path
+
 from causal_tasks.errors import InputError
 from causal_tasks.store.base import Entry, Store, StoreUnavailable
 from causal_tasks.store.damage import file_checksum
@@ -55,8 +57,6 @@ class S3Store(Store):
         return copies.path(name)
 
     def local(self, name: str = "") -> Path:
-        from platformdirs import user_state_path
-
         home = _digest(f"{self.client.meta.endpoint_url} {self.url()}")[:12]
         folder = user_state_path("whystars") / f"{self.bucket}-{home}"
         try:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from causal_tasks.results.effect import Effect
-from causal_tasks.tracking import Champion, Decision
+from causal_tasks.tracking.models import Champion, Decision
 
 MIN_SHARED_ARM = 20
 MIN_SHARED_SHARE = 0.5

@@ -99,7 +99,7 @@ def connected(folder: Path, doing: str, own: bool = False, remedy: str = _REMEDY
 
 @contextmanager
 def _in_turn(folder: Path, doing: str, remedy: str, *failures: type[Exception]) -> Iterator[None]:
-    """Processes that share `folder` take turns."""
+    """Lock `folder` against other processes, and turn any of MLflow's failures into TrackingUnavailable."""
     from sqlalchemy.exc import SQLAlchemyError
 
     failures = (*failures, SQLAlchemyError, sqlite3.Error, OSError)
@@ -124,7 +124,7 @@ def _local_database(folder: Path) -> str:
 
 @cache
 def _empty_database() -> bytes:
-    """Made in memory: MLflow cannot resume a migration, and on disk each of its many steps is flushed."""
+    """This is built in memory, because MLflow's migrations are slow on disk and cannot be resumed."""
     from mlflow import MlflowClient
 
     name = f"file:{secrets.token_hex(8)}?mode=memory&cache=shared"

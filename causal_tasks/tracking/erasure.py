@@ -13,7 +13,7 @@ from causal_tasks.tracking import names
 from causal_tasks.tracking.client import connected
 from causal_tasks.tracking.deletion import database_of, reported_under, runs_of
 from causal_tasks.tracking.models import versions_of
-from causal_tasks.tracking.places import DATABASE, is_served
+from causal_tasks.tracking.places import ARTIFACTS, DATABASE, is_served
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -37,8 +37,8 @@ def erase_runs(study: str, snapshots: Mapping[str, str], home: str, folder: Path
     if (folder / DATABASE).exists():
         with connected(folder, "erase runs from", own=True, remedy=remedy) as client:
             count += _erase(client, runs_of(client, study, snapshots, hidden=True))
-    elif not os.environ.get("MLFLOW_TRACKING_URI"):  # Files that no database lists any more are nobody's.
-        shutil.rmtree(folder / "artifacts", ignore_errors=True)
+    elif not os.environ.get("MLFLOW_TRACKING_URI"):  # No database lists these files, so they all go.
+        shutil.rmtree(folder / ARTIFACTS, ignore_errors=True)
     if os.environ.get("MLFLOW_TRACKING_URI"):
         with connected(folder, "erase runs from", remedy=remedy) as client:
             count += _erase(client, list(filter(ours, runs_of(client, study, snapshots, hidden=True))))

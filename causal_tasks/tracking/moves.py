@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from causal_tasks.home.paths import STUDIES
 from causal_tasks.store import FolderStore
 from causal_tasks.tracking.names import ERASED_TAG, REPORT_TAG, experiment_name
 from causal_tasks.tracking.places import ARTIFACTS, DATABASE, is_served, sqlite_uri
@@ -67,7 +68,7 @@ def follow_in_shared_store(client: MlflowClient, folder: Path) -> None:
 
 
 def _studies(folder: Path) -> str:
-    return f"{folder.parent / 'studies'}/"
+    return f"{folder.parent / STUDIES}/"
 
 
 def _retag(client: MlflowClient, old: str, new: str) -> None:
@@ -79,7 +80,7 @@ def _retag(client: MlflowClient, old: str, new: str) -> None:
 
 
 def _rewrite(uri: str, former: Path, folder: Path, own: bool) -> None:
-    """In one transaction. MLflow's API cannot change where anything is."""
+    """MLflow's API cannot change a path, so this edits its tables directly, in one transaction."""
     import sqlalchemy as sql
 
     def source(place: Path) -> str:

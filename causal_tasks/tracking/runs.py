@@ -58,7 +58,7 @@ def log_analysis(
         log = _Log(client, experiment_for(client, analysis.study, folder), analysis, trial, data)
         parent = log.parent()
         children = [(effect, log.child(parent, effect)) for effect in analysis.effects]
-        # FINISHED comes last, and so means that nothing is missing.
+        # A run is marked FINISHED last, so that status means that nothing is missing from it.
         for effect, child in children:
             if child.info.status != "FINISHED":
                 log.fill_child(child, effect, model_of(effect.aspect))
@@ -96,7 +96,7 @@ class _Log:
         return self._run(f"{parent.info.run_id}\n{effect.aspect}", name, tags)
 
     def _run(self, identity: str, name: str, tags: dict[str, str]) -> Run:
-        """The run with this identity, made if there is none. Once published in earnest, it is no trial."""
+        """The run with this identity, made if there is none. A real publish clears its trial tag."""
         query = f"tags.`{names.RUN_TAG}` = '{digest(identity)}'"
         for run in self.client.search_runs([self.experiment], query, max_results=1):
             if not self.trial and run.data.tags.get(names.TRIAL_TAG) != "false":

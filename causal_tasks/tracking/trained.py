@@ -25,7 +25,7 @@ class Trained:
 
     @classmethod
     def of(cls, store: Store, study: str, result: Result) -> Self:
-        """Empty for a result that was never published, even as a trial."""
+        """The result's models. There are none if it was never published, not even as a trial."""
         paths = Paths(study)
         for use in store.keys(paths.use(result.snapshot, paths.artifact("models"))):
             folder = paths.claimed(use)[1]
@@ -43,7 +43,7 @@ class Trained:
         trained = Artifact.open(self.store, self.folders[aspect])
         found = {name: trained.path(name) for name in (DESCRIPTION, WEIGHTS)}
         for name, key in trained.summary["borrowed"].items():
-            # Through its manifest, since the lender may have been computed again into other files.
+            # The file is found through the manifest, since that artifact may have been computed again.
             lender, _, own = key.rsplit("/", 2)
             try:
                 found[name] = Artifact.open(self.store, lender).path(own)

@@ -1,6 +1,7 @@
 """Erasing reviews from everything that a home holds, and from MLflow.
 
-The old parts go last. After a failure they still show what is to be erased, so running it again finishes.
+The old Parquet parts are deleted last. After a failure they still show what has to be erased, so running the
+command again finishes the work.
 """
 
 from collections.abc import Sequence
@@ -45,14 +46,10 @@ class Erased:
 
 def erase(study: Study, store: Store, ids: Sequence[str] = (), authors: Sequence[str] = ()) -> Erased:
     find_snapshot(store, study)
-    secret, before = author_key(store, study), erasures(store, study)
+    secret, before, paths = author_key(store, study), erasures(store, study), Paths(study.name)
     manifests = [read_manifest(store, study, id) for id in snapshot_ids(store, study)]
-    names = [
-        key.removeprefix(Paths(study.name).root)
-        for folder in _FOLDERS
-        for key in store.keys(Paths(study.name).part(folder))
-    ]
-    # Whatever cannot be read may hold the review. The latest reviews have to be mended first.
+    names = [key.removeprefix(paths.root) for folder in _FOLDERS for key in store.keys(paths.part(folder))]
+    # A damaged part may hold the review, so it is deleted. If the latest snapshot has one, this raises.
     part_paths(store, study, manifests[-1])
     listed = {name for each in manifests for name in _files_of(each)}
     damaged = {name for name in {*names, *listed} if damage_in(store, study, [name])}
@@ -87,8 +84,8 @@ def erase(study: Study, store: Store, ids: Sequence[str] = (), authors: Sequence
     affected, runs = {each["id"]: each["digest"] for each in manifests if first and each["id"] >= first}, 0
     if affected:
         forget_work(study, store, pd.concat([found["text"], found["stored"]]).dropna())
-        runs = erase_runs(study.name, affected, store.url(Paths(study.name).root), store.local(MLFLOW))
-    store.delete([Paths(study.name).part(name) for name in {*rewritten, *damaged} - {*rewritten.values()}])
+        runs = erase_runs(study.name, affected, store.url(paths.root), store.local(MLFLOW))
+    store.delete([paths.part(name) for name in {*rewritten, *damaged} - {*rewritten.values()}])
     return Erased(_count(found), list(affected), runs)
 
 
@@ -112,7 +109,7 @@ def _seen(store: Store, study: Study, name: str) -> pd.DataFrame:
 
 
 def _spellings(name: str, secret: bytes) -> list[str]:
-    """A name is hashed as it was written, and is seldom typed just so."""
+    """Names were hashed exactly as they were written, so the usual capitalisations are all tried."""
     name = name.strip()
     forms = {name, name.lower(), name.upper(), name.title()}
     return sorted(filter(None, (pseudonym(form, secret) for form in forms)))
@@ -125,7 +122,7 @@ def _require_known(
     authors: dict[str, list[str]],
     latest: dict[str, Any],
 ) -> None:
-    """A mistyped request must not pass for done."""
+    """Refuse an id or an author that matches nothing, so that a typing error does not look like success."""
     if unknown := [min(own) for own in ids if not (own & {*before.ids} or rows["review_id"].isin(own).any())]:
         raise InputError(
             f"No review has the id '{unknown[0]}', so nothing was erased. "
@@ -140,7 +137,7 @@ def _require_known(
 
 
 def _other_forms(rows: pd.DataFrame, erased: Erasures, secret: bytes) -> pd.Series:
-    """A review's earlier versions and readings have other ids. A short text's twins are other reviews."""
+    """The rows that are an erased review under another id. A short text is too common to identify one."""
     own = [
         trace if trace.length >= MIN_OWN_CHARACTERS else replace(trace, words="") for trace in erased.traces
     ]
@@ -164,7 +161,7 @@ def _same_day(
 
 
 def _without(store: Store, study: Study, name: str, found: pd.DataFrame, by_author: bool) -> str:
-    """The name of the part that has no erased row, which is this one if it had none."""
+    """Write the part again without its erased rows, and return the new name, or the old if it had none."""
     places, folder = found["place"][found["part"] == name], name.partition("/")[0]
     if places.empty and not (by_author and folder == "quarantine"):
         return name

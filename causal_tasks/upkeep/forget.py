@@ -60,7 +60,7 @@ def _as_cut(store: Store, folders: Iterable[str], texts: pd.Series) -> list[np.n
 
 
 def _planted(store: Store, folders: dict[str, list[Entry]]) -> np.ndarray:
-    """The keys that only audits wanted. An audit joins reviews' clauses and cuts them anew."""
+    """The cache keys that only audits used. An audit splices clauses, so these may hold erased words."""
     by_audits, by_others = set[str](), set[str]()
     for folder, manifest in manifests_of(store, folders).items():
         (by_audits if folder.split("/")[2] == "audit" else by_others).update(manifest.get("needs", []))
@@ -73,7 +73,7 @@ def _planted(store: Store, folders: dict[str, list[Entry]]) -> np.ndarray:
 
 
 def _orders(store: Store, study: Study) -> list[str]:
-    """The study's orders for pods with their replies, and those whose study cannot be told."""
+    """The study's orders for pods with their replies, and any order that cannot be read."""
     doomed = []
     for key in store.keys(ORDERS):
         if found := re.fullmatch(rf"{ORDERS}/([0-9a-f]{{32}})\.(order|reply)\.json", key):

@@ -47,19 +47,19 @@ def prune(
     now: float | None = None,
 ) -> Pruned:
     find_snapshot(store, study)
-    now = time.time() if now is None else now
+    now, paths = time.time() if now is None else now, Paths(study.name)
     recent, leased = now - keep_days * DAY, now - JOB_SECONDS
     with nullcontext() if dry_run else pruning(store):
-        uses = _uses(store, study)
+        uses = _uses(store, paths)
         kept, expired = _snapshots(store, study, uses, keep_last, recent, leased)
         folders = artifact_files(store)
         manifests = manifests_of(store, folders)
-        own = {folder for folder in folders if folder.startswith(Paths(study.name).root)}
-        roots = {Paths(study.name).claimed(use.key)[1] for id in uses.keys() - expired for use in uses[id]}
+        own = {folder for folder in folders if folder.startswith(paths.root)}
+        roots = {paths.claimed(use.key)[1] for id in uses.keys() - expired for use in uses[id]}
         if pointer := pointer_of(store, study.name):
             roots.add(pointer["folder"])
         roots |= {entry["models"] for entry in queued(store, study.name).values()}
-        # Other studies' artifacts stand until those studies are pruned, and so does what they need.
+        # Other studies' artifacts are kept until those studies are pruned, and so is what they need.
         needed = _closure(roots | (manifests.keys() - own), manifests)
         unneeded = (own & manifests.keys()) - needed
 
@@ -75,13 +75,13 @@ def prune(
                 if folder in unneeded if of_finished else file.modified < leased:
                     doomed.append(file)
         if not dry_run:
-            # Manifests first, so that a crash leaves nothing that passes for finished.
+            # Manifests are deleted first, so that a crash leaves no partial artifact that looks finished.
             store.delete([f"{folder}/{MANIFEST}" for folder in unneeded])
             store.delete([file.key for file in doomed])
             sweep(store, study, leased)
         rows, freed = thin(store, needed, recent, leased, dry_run)
-    # Last, since MLflow's database needs room to delete in.
-    runs = delete_runs(study.name, expired, store.url(Paths(study.name).root), store.local(MLFLOW), dry_run)
+    # MLflow's runs are deleted last, because its database needs free space even to delete rows.
+    runs = delete_runs(study.name, expired, store.url(paths.root), store.local(MLFLOW), dry_run)
     return Pruned(kept, len(unneeded), rows, runs, freed + sum(file.size for file in doomed), dry_run)
 
 
@@ -110,7 +110,6 @@ def _snapshots(
 
 def _outdated(store: Store, study: Study, expired: set[str], oldest_kept: str) -> list[Entry]:
     """The records of expired snapshots that no later night reads. A gate's verdict is not among them."""
-
     paths = Paths(study.name)
     # The next night's alerts carry on from the last ones under its settings.
     carried = {_id(files[-1]) for files in _by_folder(store.entries(paths.alerts))}
@@ -142,9 +141,9 @@ def _id(record: Entry) -> str:
     return found[1] if found else ""
 
 
-def _uses(store: Store, study: Study) -> dict[str, list[Entry]]:
+def _uses(store: Store, paths: Paths) -> dict[str, list[Entry]]:
     """Each snapshot's claims on artifacts."""
-    paths, found = Paths(study.name), defaultdict(list)
+    found = defaultdict(list)
     for use in store.entries(paths.uses):
         found[paths.claimed(use.key)[0]].append(use)
     return found
@@ -160,7 +159,7 @@ def artifact_files(store: Store, below: str = STUDIES) -> dict[str, list[Entry]]
 
 
 def manifests_of(store: Store, folders: dict[str, list[Entry]]) -> dict[str, dict[str, Any]]:
-    """Those of the finished artifacts. A damaged one counts as empty."""
+    """The manifests of the finished artifacts, by folder. A damaged one counts as empty."""
     found = {}
     for folder, files in folders.items():
         if any(file.key == f"{folder}/{MANIFEST}" for file in files):

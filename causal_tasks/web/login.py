@@ -1,4 +1,4 @@
-"""The one login of the local servers. The password's file is all that outlives a start."""
+"""The one login of the local servers. Only the password's file is kept between starts."""
 
 import json
 import secrets
@@ -28,7 +28,7 @@ def stored_password(file: Path) -> str | None:
 
 
 def password_in(file: Path) -> str:
-    """Made if there is none. Left to make it, Airflow would write it to a log."""
+    """The password is made here if there is none, because Airflow would log one that it made itself."""
     if (password := stored_password(file)) is None:
         password = secrets.token_hex(12)
         file.touch(0o600)
@@ -47,7 +47,7 @@ def mlflow_login(folder: Path, password: str) -> dict[str, str]:
         "[mlflow]",
         "default_permission = NO_PERMISSIONS",
         f"database_uri = sqlite:///{users}",
-        "auth_cache_ttl_seconds = 60",  # Or every request hashes the password.
+        "auth_cache_ttl_seconds = 60",  # Otherwise every request would hash the password.
     )
     config.write_text("\n".join(lines))
     return {

@@ -45,7 +45,7 @@ class Settings:
         return password_in(self.password_file)
 
     def environment(self) -> dict[str, str]:
-        """Ours, less the settings of another Airflow or MLflow. Connections stay, since alerts use them."""
+        """This process's variables, without another Airflow's or MLflow's. Alerts need its connections."""
         foreign = ("AIRFLOW_", "MLFLOW_", "_MLFLOW_")
         kept = {
             name: value
@@ -77,7 +77,7 @@ class Settings:
             **own_airflow(self.folder, self.studies, self.store),
             "MLFLOW_DISABLE_TELEMETRY": "true",
             "MLFLOW_ENABLE_AI_GATEWAY": "false",
-            "MLFLOW_MODEL_CATALOG_URI": "",  # Or it fetches price lists from GitHub.
+            "MLFLOW_MODEL_CATALOG_URI": "",  # Otherwise MLflow fetches price lists from GitHub.
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
             "WHYSTARS_MLFLOW_URL": self.mlflow_url,
             "NO_PROXY": direct,
