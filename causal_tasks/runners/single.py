@@ -53,8 +53,7 @@ def run_on(job: Job, stage: str, request: Request) -> dict[str, Any]:
     made = code.run(job, request) if hasattr(code, "run") else job.artifact(stage, request.aspect).summary
     if not own.by_aspect:
         return dict(made)
-    if REFUSED in made:
-        made = {"reason": made[REFUSED]}
+    made = {"reason": made[REFUSED]} if REFUSED in made else {"reason": None, **made}
     shown = with_names_masked(made, lambda text: names_of(job).mask(text))
     return {"aspect": request.aspect, **(shown if job.study.quotes else without_quotes(shown))}
 
