@@ -17,7 +17,6 @@ from causal_tasks.bundle import VERSION
 from causal_tasks.errors import InputError
 from causal_tasks.stages.graph import STAGES
 from causal_tasks.store import DEFAULT_HOME
-from causal_tasks.study.models import MODELS
 
 _STAGE_COMMANDS = {name: stage for name, stage in STAGES.items() if stage.runs != "on request"}
 _ACCEPT = "accept a real change that the quality gate stopped"
@@ -84,6 +83,13 @@ def _port(text: str) -> int:
     return int(text)
 
 
+class _ModelNames:
+    """The list of models loads pydantic, so it is read only when a command's help is printed."""
+
+    def __str__(self) -> str:
+        return ", ".join(import_module("causal_tasks.study.models").MODELS)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="whystars",
@@ -105,7 +111,8 @@ def _parser() -> argparse.ArgumentParser:
         return own
 
     def with_model(own: argparse.ArgumentParser) -> argparse.ArgumentParser:
-        own.add_argument("--model", help=f"one of {', '.join(MODELS)} (default: frozen)")
+        option = own.add_argument("--model", help="one of %(models)s (default: frozen)")
+        vars(option)["models"] = _ModelNames()
         return own
 
     def with_study(own: argparse.ArgumentParser, past: bool = True) -> argparse.ArgumentParser:

@@ -121,6 +121,12 @@ def test_help_loads_no_heavy_library():
     assert not {*HEAVY, "pydantic"} & set(loaded)
 
 
+def test_a_commands_help_lists_the_models(whystars, capsys):
+    with pytest.raises(SystemExit):
+        whystars("run", "--help")
+    assert "frozen, finetuned, words" in " ".join(capsys.readouterr().out.split())
+
+
 def test_every_command_refuses_a_bad_study_before_it_loads_a_heavy_library(tmp_path):
     studies = {
         "key.yaml": "sources: [{file: key.yaml}]\ndesing: entity",
