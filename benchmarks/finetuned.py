@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -14,26 +13,25 @@ from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
 from causal_tasks.effects.estimators import Predictions, aipw, naive
 from causal_tasks.fitting.cohorts import fit_study
-from causal_tasks.home.manifests import Snapshot
 from causal_tasks.labels.pretrained import read_texts
-from causal_tasks.models.data import Sample
+from causal_tasks.models.data import Fold, Sample
+from causal_tasks.models.finetuned.explain import explain_finetuned
+from causal_tasks.models.finetuned.tune import tune
 from causal_tasks.results.effect import Term
 from causal_tasks.simulate.planted import COMPLAINTS, Draw, draw
-from causal_tasks.stages.job import Job
-from causal_tasks.stages.tune import explain_tuned
-from causal_tasks.store import open_store
-from causal_tasks.study import build_study
+from causal_tasks.store import Store, open_store
+from causal_tasks.study import Study, build_study
 from causal_tasks.study.tuning import Tuning
-from causal_tasks.text.pretrained import hardware
+from causal_tasks.text.pretrained import hardware, locate
 from causal_tasks.text.sentences import split_sentences
 
 REVIEW_WORDS = (10, 25)
 PLANTED_WORDS = set(re.findall(r"\w+", " ".join(COMPLAINTS).lower()))
 
 
-def planted_sample(reviews: pd.Series, units: int, job: Job) -> tuple[Sample, Draw]:
+def planted_sample(reviews: pd.Series, units: int, study: Study, store: Store) -> tuple[Sample, Draw]:
     """One short review a unit. The hidden class has a complaint put in among its sentences."""
-    random = np.random.default_rng(job.study.seed)
+    random = np.random.default_rng(study.seed)
     known, texts = draw(units, 0.9, 0.4, random), []
     short = reviews[reviews.str.split().str.len().between(*REVIEW_WORDS)].drop_duplicates()
     for review, hidden in zip(short.sample(units, random_state=random), known.hidden, strict=True):
@@ -43,8 +41,8 @@ def planted_sample(reviews: pd.Series, units: int, job: Job) -> tuple[Sample, Dr
         texts.append("\n".join(sentences))
     table = pd.DataFrame({"treatment": known.treatment, "outcome": known.outcome, "text": texts})
     draft, corpus = draft_from_table(table, Roles("treatment", "outcome", "text"))
-    tone, vectors = read_texts(job.store, job.study, corpus.texts)
-    return sample_of(finish(draft, job.study.seed), corpus.texts, tone, vectors), known
+    tone, vectors = read_texts(store, study, corpus.texts)
+    return sample_of(finish(draft, study.seed), corpus.texts, tone, vectors), known
 
 
 def planted_share(terms: list[Term]) -> str:
@@ -61,10 +59,17 @@ def main() -> None:
     study = build_study({"name": "benchmark", **settings})
     # These are the steps of `estimate_effect`, but it keeps no checkpoints, and explanations need them.
     with tempfile.TemporaryDirectory() as home:
-        job = Job(study, open_store(home), Snapshot("planted", "", datetime.now(UTC), given.units, (0, 1)))
-        sample, known = planted_sample(read(given.data, "professors")["text"].dropna(), given.units, job)
-        fitted, fitting = timed(lambda: fit_study(study, sample, (job, "planted")))
-        found, explaining = timed(lambda: explain_tuned(job, "planted", sample, fitted.summary["alpha"]))
+        reviews = read(given.data, "professors")["text"].dropna()
+        sample, known = planted_sample(reviews, given.units, study, open_store(home))
+    folds: dict[int, Fold] = {}
+
+    def kept(own: Sample, alpha: float, fold: int) -> Fold:
+        folds[fold] = tune(own, study, alpha, fold)
+        return folds[fold]
+
+    fitted, fitting = timed(lambda: fit_study(study, sample, kept))
+    base, max_tokens = locate(given.base)[0], study.tuning.max_tokens
+    found, explaining = timed(lambda: explain_finetuned(sample, base, max_tokens, folds.__getitem__))
 
     machine = f"{hardware().device}, {hardware().precision}, {torch.get_num_threads()} threads"
     print(f"{given.base} on {given.units:,} units ({machine})")
@@ -88,7 +93,7 @@ def main() -> None:
     for label, terms in {"g-": found.terms["g-"], **found.attention}.items():
         print(f"on the planted text, {label}: {planted_share(terms)}")
     print(f"greatest convergence delta: {max(found.convergence_delta.values()):.3f}")
-    print("validation loss by epoch:", np.round(fitted.summary["curves"]["validation_loss"], 3))
+    print("validation loss by epoch:", np.round(fitted.training.curves["validation_loss"], 3))
 
 
 if __name__ == "__main__":

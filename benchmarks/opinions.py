@@ -1,6 +1,7 @@
 """Second opinions on pension savings, on planted confounding, and on simulated schools."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,11 +9,13 @@ import pandas as pd
 
 from benchmarks.common import parser, read, timed
 from causal_tasks import estimate_effect
-from causal_tasks.results.effect import Effect
+from causal_tasks.checks.evidence import Evidence
+from causal_tasks.checks.opinions import agreement
+from causal_tasks.results.effect import Effect, SecondOpinions
+from causal_tasks.results.stages import Training
 from causal_tasks.runners.local import open_job
 from causal_tasks.simulate.schools import simulate_schools
-from causal_tasks.stages.estimate import headline
-from causal_tasks.stages.opinions import opinions, with_opinions
+from causal_tasks.stages.estimate import headline, load_fit
 from causal_tasks.store import open_store
 from causal_tasks.study import build_study
 
@@ -87,10 +90,11 @@ def schools(draws: int, home: str) -> None:
         job = open_job(study, open_store(home), simulation.reviews)
         for aspect, truth in simulation.truth.items():
             if (effect := headline(job, aspect)).status == "ok":
-                found, seconds = timed(partial(opinions, job, aspect))
-                show(effect := with_opinions(effect, found))
-                statuses[status := effect.checks[-1].status] += 1
-                print(f"  truth {truth:.2f}, {status}, {seconds:.1f} s")
+                found, seconds = timed(partial(job.artifact, "opinions", aspect))
+                show(effect := replace(effect, opinions=found.result(SecondOpinions).opinions))
+                (check,) = agreement(Evidence(effect, load_fit(job, aspect), pd.DataFrame(), Training()))
+                statuses[check.status] += 1
+                print(f"  truth {truth:.2f}, {check.status}, {seconds:.1f} s")
     print(dict(statuses))
 
 

@@ -16,7 +16,7 @@ from causal_tasks.study import load_study
 
 OURS = """
 import sys
-from causal_tasks.stages.registry import run_stage
+from causal_tasks.runners.single import run_stage
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
 study, store = load_study(sys.argv[1]), open_store(sys.argv[2])

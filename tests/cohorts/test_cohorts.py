@@ -7,7 +7,7 @@ from causal_tasks.cohorts.from_reviews import draft_cohort
 from causal_tasks.cohorts.remainder import trim_controls
 from causal_tasks.stages.estimate import headline
 from causal_tasks.stages.label import load_labelled
-from causal_tasks.stages.split import split
+from causal_tasks.stages.split import clauses
 
 SERVICE = {"name": "service", "keywords": ["waiter"]}
 FOOD = {"name": "food", "keywords": ["soup"]}
@@ -59,7 +59,7 @@ def test_reviews_that_cannot_be_read_are_counted_and_are_never_controls(job_of):
     texts = [english, "We saw a mouse. It was late. We left.", foreign, "", "Five Stars"]
     job = job_of(pd.DataFrame({"text": texts, "rating": [1, 2, 3, 4, 5]}), aspects=[PESTS])
     assert sorted(drafted(job)[1].index) == [1, 2]
-    assert split(job).summary["reviews"] == {
+    assert clauses(job).reviews == {
         "total": 5,
         "analysed": 2,
         "without_text": 2,

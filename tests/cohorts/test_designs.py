@@ -1,13 +1,18 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from causal_tasks.checks.evidence import Evidence
+from causal_tasks.checks.verdict import with_verdicts
 from causal_tasks.errors import InputError
-from causal_tasks.stages.cohort import cohort, load_cohort, study_for
-from causal_tasks.stages.estimate import estimate, headline
-from causal_tasks.stages.explain import explain
+from causal_tasks.results.effect import Refits, Wording
+from causal_tasks.results.stages import Training
+from causal_tasks.stages.cohort import load_cohort, study_for
+from causal_tasks.stages.estimate import headline, load_fit
+from causal_tasks.stages.train import TRAITS
 from causal_tasks.study import load_study
 
 FILLER = [
@@ -34,6 +39,14 @@ def tagged(frame, mask):
     return frame.assign(text=frame["text"] + np.where(mask, " A zebra came by.", ""))
 
 
+def checked(job, aspect):
+    """One aspect's effect with its refits and checks, without the cost of a whole report."""
+    trained, refits = job.artifact("train", aspect), job.artifact("refit", aspect).result(Refits)
+    effect = replace(headline(job, aspect), comparisons=refits.comparisons)
+    evidence = (load_fit(job, aspect), trained.table(TRAITS), trained.result(Training))
+    return with_verdicts([effect], lambda own: Evidence(own, *evidence))[0].to_dict()
+
+
 def test_history_removes_what_earlier_ratings_show_and_is_shown_beside_entity(job_of):
     frame = panel()
     hit = np.random.default_rng(1).random(400)[frame["entity"]] < 0.4 - 0.25 * np.tanh(frame["quality"] * 2)
@@ -43,7 +56,7 @@ def test_history_removes_what_earlier_ratings_show_and_is_shown_beside_entity(jo
     assert history.naive < -0.75
     assert history.estimate == pytest.approx(-0.4, abs=0.13)
 
-    beside = estimate(job_of(frame, design="entity", aspects=[TAG]), "tag").summary["comparisons"]
+    beside = checked(job_of(frame, design="entity", aspects=[TAG]), "tag")["comparisons"]
     assert beside["history"]["estimate"] == pytest.approx(history.estimate)
     assert beside["other_reviews"]["estimate"] == pytest.approx(-0.4, abs=0.15)
 
@@ -51,7 +64,7 @@ def test_history_removes_what_earlier_ratings_show_and_is_shown_beside_entity(jo
 def test_an_effect_found_by_arithmetic_is_no_stronger_than_its_baseline(job_of):
     frame = panel()
     frame = tagged(frame, (frame["rating"] < 2.2) & (np.random.default_rng(1).random(len(frame)) < 0.3))
-    found = estimate(job_of(frame, design="entity", aspects=[TAG]), "tag").summary
+    found = checked(job_of(frame, design="entity", aspects=[TAG]), "tag")
     assert found["ci_high"] < -0.3
     assert found["comparisons"]["same_ratings"]["ci_high"] < -0.3
     assert {check["name"]: check["status"] for check in found["checks"]}["same_ratings"] == "warn"
@@ -65,7 +78,7 @@ def test_an_aspect_that_only_echoes_the_mood_is_no_stronger_than_any_remark(job_
         for what in ("soup", "day", "trip")
     ]
     frame = pd.DataFrame({"text": pd.Series(said[0]) + said[1] + said[2], "rating": (1 + 4 * mood).round()})
-    found = estimate(job_of(frame, aspects=[{"name": "food", "keywords": ["soup"]}]), "food").summary
+    found = checked(job_of(frame, aspects=[{"name": "food", "keywords": ["soup"]}]), "food")
     assert found["comparisons"]["any_remark"]["estimate"] == pytest.approx(found["estimate"], abs=0.15)
     sentences = {check["name"]: check["sentence"] for check in found["checks"]}
     assert "no stronger than any other remark" in sentences["any_remark"]
@@ -87,7 +100,7 @@ def test_a_sentence_on_two_aspects_is_not_credited_wholly_to_each(job_of):
 
 
 def test_both_rules_for_length_are_fitted_for_a_mention(job_of, by_review):
-    found = estimate(job_of(by_review.reviews, aspects="schools"), "bullying").summary
+    found = checked(job_of(by_review.reviews, aspects="schools"), "bullying")
     assert found["comparisons"]["length_rule"]["estimate"] == pytest.approx(
         by_review.truth["bullying"], abs=0.15
     )
@@ -115,7 +128,8 @@ def test_outcomes_are_z_scored_within_their_group(job_of):
 def test_a_window_includes_both_ends_and_a_subsample_can_be_balanced(job_of):
     frame = tagged(panel(), np.arange(4000) % 7 == 0)
     window = {"start": "2011-06-01", "end": "2012-05-31"}
-    found = cohort(job_of(frame, aspects=[TAG], window=window, balanced=True, subsample=200), "tag").summary
+    job = job_of(frame, aspects=[TAG], window=window, balanced=True, subsample=200)
+    found = job.artifact("cohort", "tag").summary
     assert found["cohort"][0]["units"] == 800
     assert (found["n_treated"], found["n_control"]) == (100, 100)
 
@@ -130,7 +144,7 @@ def test_the_peak_window_is_the_busiest_and_stays_put(job_of):
 @pytest.mark.parametrize(("design", "lacks"), [("entity", "entity"), ("history", "date")])
 def test_a_design_names_the_column_that_it_lacks(job_of, design, lacks):
     with pytest.raises(InputError, match=f"columns.{lacks}"):
-        cohort(job_of(panel(20).drop(columns=lacks), design=design, aspects=[TAG]), "tag")
+        job_of(panel(20).drop(columns=lacks), design=design, aspects=[TAG]).artifact("cohort", "tag")
 
 
 def test_the_papers_protocol_runs_end_to_end(job_of, by_school, tiny_encoder):
@@ -144,4 +158,5 @@ def test_the_papers_protocol_runs_end_to_end(job_of, by_school, tiny_encoder):
     effect = headline(job, "bullying")
     assert effect.n_treated == effect.n_control > 30
     assert effect.estimate == effect.estimators["aipw_calibrated"].estimate < 0
-    assert explain(job, "bullying").summary["explanation"]["attention"].keys() == {"tokens", "spans"}
+    explanation = job.artifact("explain", "bullying").result(Wording).explanation
+    assert explanation.attention.keys() == {"tokens", "spans"}

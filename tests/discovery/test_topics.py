@@ -13,7 +13,6 @@ from causal_tasks.home.reports import analysis_of
 from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.stages import discovery as stage
 from causal_tasks.stages.label import load_labelled
-from causal_tasks.stages.report import report
 from causal_tasks.study import load_pack
 from causal_tasks.text.stems import stem_texts
 
@@ -54,7 +53,7 @@ def test_a_left_out_aspect_is_proposed_whatever_the_order_of_rows(reviews, tmp_p
 
 
 def test_a_pasted_proposal_is_estimated_on_the_entities_that_were_not_explored(reviews, job_of):
-    topics = stage.discovery_of(stage.discover(job_of(reviews, aspects=STUDY), asked=True)).topics
+    topics = stage.discover(job_of(reviews, aspects=STUDY)).topics
     job = job_of(reviews, **yaml.safe_load("aspects:\n" + topics.yaml))
     data = load_labelled(job)
     read = data.reviews[explored(data.reviews, "entities")]
@@ -65,11 +64,12 @@ def test_a_pasted_proposal_is_estimated_on_the_entities_that_were_not_explored(r
 
 
 def test_a_run_reports_proposals_unless_the_study_is_small(reviews, job_of, monkeypatch):
-    assert "3,000 reviews" in stage.discover(job_of(reviews, aspects=STUDY)).summary["topics"]["reason"]
+    small = job_of(reviews, aspects=STUDY).artifact("discovery")
+    assert "3,000 reviews" in small.summary["topics"]["reason"]
     monkeypatch.setattr(stage, "MIN_REVIEWS_IN_RUN", 100)
     rare = [{"name": "rare", "keywords": "zeppelin"}]
     marked = reviews.assign(state="<b>" + reviews["school_type"])
-    reported = report(job_of(marked, "other", aspects=rare, segments="state"))
+    reported = job_of(marked, "other", aspects=rare, segments="state").artifact("report")
     page = reported.path("report.html").read_text()
     assert ", ".join(analysis_of(reported).topics.proposals[0].keywords) in page
     assert "<bdi>&lt;b&gt;public</bdi>" in page

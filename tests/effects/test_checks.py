@@ -13,17 +13,18 @@ from causal_tasks.audit.checks import (
     recovery,
     stability,
 )
-from causal_tasks.checks.fit import balance_check, confounding_check, overlap_checks
-from causal_tasks.checks.refits import comparison_checks
+from causal_tasks.checks.evidence import Evidence
+from causal_tasks.checks.fit import balance, hidden_confounding, overlap_checks
+from causal_tasks.checks.refits import comparisons
 from causal_tasks.checks.verdict import holm, with_verdicts
 from causal_tasks.effects import estimators
-from causal_tasks.effects.balance import worst_imbalance
 from causal_tasks.effects.calibration import calibration
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.sensitivity import sensitivity
 from causal_tasks.fitting.refits import comparison
 from causal_tasks.results.audit import Audit
 from causal_tasks.results.effect import Check, Effect
+from causal_tasks.results.stages import Training
 
 
 def effect(estimate, error=0.05, name="a", **fields):
@@ -31,6 +32,10 @@ def effect(estimate, error=0.05, name="a", **fields):
     return Effect(
         name, "ok", estimate=estimate, std_error=error, diagnostics={"outcome_sd": 1}, **ends, **fields
     )
+
+
+def evidence(effect=None, fit=None, traits=None):
+    return Evidence(effect, fit, traits, Training())
 
 
 def test_sensitivity_bounds_equal_doubleml_on_the_same_predictions(predictions, doubleml_on):
@@ -54,7 +59,8 @@ def test_a_tiny_effect_is_flagged_as_easy_to_explain_away(predictions):
             outcome=rows["outcome"] - shift * rows["treatment"],
             outcome_if_treated=rows["outcome_if_treated"] - shift,
         )
-        assert confounding_check(effect(1 - shift, 0.01), sensitivity(Predictions.of(moved))).status == status
+        found = effect(1 - shift, 0.01, sensitivity=sensitivity(Predictions.of(moved)))
+        assert [check.status for check in hidden_confounding(evidence(found))] == [status]
 
 
 def test_the_overlap_weighted_effect_finds_its_truth(predictions):
@@ -81,14 +87,14 @@ def test_balance_fails_when_the_propensity_ignores_a_confounder(predictions, wro
     traits = pd.DataFrame({"field:size": rows["x"], "noise": np.arange(len(rows)) % 3}).astype(
         {"noise": "str"}
     )
-    check = balance_check(worst_imbalance(Predictions.of(rows), traits))
+    (check,) = balance(evidence(fit=Predictions.of(rows), traits=traits))
     assert check.status == status
     assert wrong is None or "in size" in check.sentence
 
 
 def test_a_handful_of_units_in_one_arm_fails_the_effective_size(predictions):
     rows = predictions().assign(treatment=lambda rows: (rows.index < 12).astype(int), propensity=0.003)
-    assert [check.status for check in overlap_checks(Predictions.of(rows))] == ["pass", "fail"]
+    assert [check.status for check in overlap_checks(evidence(fit=Predictions.of(rows)))] == ["pass", "fail"]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +111,7 @@ def test_a_handful_of_units_in_one_arm_fails_the_effective_size(predictions):
     ],
 )
 def test_refits_are_judged_against_the_effect(name, other, status):
-    (check,) = comparison_checks(effect(0.5, comparisons={name: comparison(name, effect(other))}))
+    (check,) = comparisons(evidence(effect(0.5, comparisons={name: comparison(name, effect(other))})))
     assert (check.name, check.status) == (name, status)
 
 
@@ -116,13 +122,21 @@ def test_holm_matches_statsmodels():
     assert holm(values) == pytest.approx(multipletests(values, method="holm")[1])
 
 
-def test_one_rule_turns_checks_into_a_verdict():
+def test_one_rule_turns_checks_into_a_verdict(predictions):
+    rows = predictions()
+    fit, placebos = Predictions.of(rows), {"pass": 0.0, "warn": 0.15, "fail": 0.3}
+
     def checked(name, status, p_value):
-        return effect(0.5, name=name, p_value=p_value, checks=[Check("overlap", status, "")])
+        """The placebo's check has this status, and every other check of the fit passes."""
+        placebo = {"placebo": comparison("placebo", effect(placebos[status]))}
+        return effect(0.5, name=name, p_value=p_value, comparisons=placebo, sensitivity=sensitivity(fit))
+
+    def evidence_of(own):
+        return evidence(own, fit, rows[["x"]])
 
     cases = [("pass", 1e-9), ("warn", 1e-9), ("fail", 1e-9), ("pass", 0.04), ("fail", 0.6)]
     effects = [checked(str(place), *case) for place, case in enumerate(cases)]
-    *judged, skipped = with_verdicts([*effects, Effect("thin", "not_estimable")])
+    *judged, skipped = with_verdicts([*effects, Effect("thin", "not_estimable")], evidence_of)
     assert [each.verdict.level for each in judged] == [
         "solid",
         "tentative",
@@ -134,7 +148,7 @@ def test_one_rule_turns_checks_into_a_verdict():
     assert skipped.verdict is None
 
     audit = Audit("2020-02-03", "000001", 500, {}, [], {"0": [Check("seed_stability", "warn", "")]})
-    verdict = with_verdicts(effects, audit)[0].verdict
+    verdict = with_verdicts(effects, evidence_of, audit)[0].verdict
     assert (verdict.level, verdict.audited) == ("tentative", "2020-02-03")
     assert "2020-02-03" in verdict.sentence
 

@@ -6,10 +6,12 @@ import pytest
 
 from benchmarks.opinions import TRUTH, with_instrument, with_topical_bias
 from causal_tasks import analyze, estimate_effect
-from causal_tasks.opinions.agreement import agreement_checks
+from causal_tasks.checks.evidence import Evidence
+from causal_tasks.checks.opinions import agreement
+from causal_tasks.fitting import beside
 from causal_tasks.report.page import render_page
+from causal_tasks.results.effect import Effect
 from causal_tasks.results.opinions import Opinion
-from causal_tasks.stages import opinions as stage
 
 
 @pytest.fixture
@@ -28,7 +30,7 @@ def test_the_adaptive_lasso_drops_an_instrument_that_double_selection_keeps(effe
 
 
 def test_matching_removes_a_topical_bias_whatever_the_order_of_rows(effect_of, monkeypatch):
-    monkeypatch.setattr(stage, "UNITS", (1_500, 1_500))
+    monkeypatch.setattr(beside, "OPINION_UNITS", (1_500, 1_500))
     frame = with_topical_bias(0)
     effect = effect_of(frame, text="text")
     found = effect.opinions["text_matching"]
@@ -77,7 +79,8 @@ def test_useless_covariates_give_a_reason_or_the_plain_gap(effect_of, covariates
 )
 def test_only_a_gap_that_is_both_clear_and_large_lowers_the_verdict(estimate, error, status):
     opinion = Opinion("ate", estimate=estimate, std_error=error, headline=1.0, headline_std_error=error)
-    assert [check.status for check in agreement_checks({"lasso": opinion})] == [status]
+    evidence = Evidence(Effect("a", "ok", opinions={"lasso": opinion}), None, None, None)
+    assert [check.status for check in agreement(evidence)] == [status]
 
 
 def test_a_run_reports_opinions_and_keeps_an_honest_verdict(by_review, tmp_path):

@@ -48,9 +48,26 @@ def analysis():
         explanation=Explanation({head: [Term(f"word{head}", 1.0)] for head in heads}, {"g": 0.012}),
     )
     pests = Effect(
-        "pests", "ok", None, "mention", 80, 5000, -1.5, -0.5, 0.15, -0.8, -0.2, stars_at_stake=0.01
+        "pests",
+        "ok",
+        contrast="mention",
+        n_treated=80,
+        n_control=5000,
+        naive=-1.5,
+        estimate=-0.5,
+        std_error=0.15,
+        ci_low=-0.8,
+        ci_high=-0.2,
+        stars_at_stake=0.01,
     )
-    parking = Effect("parking", "not_estimable", "Only 7 reviews are negative.", "polarity", 40, 7)
+    parking = Effect(
+        "parking",
+        "not_estimable",
+        reason="Only 7 reviews are negative.",
+        contrast="polarity",
+        n_treated=40,
+        n_control=7,
+    )
     return Analysis(
         study="bistros",
         snapshot="snap0123",

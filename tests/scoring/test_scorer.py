@@ -10,8 +10,6 @@ from causal_tasks.models.description import MEANING
 from causal_tasks.scoring.scorer import Scorer
 from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.stages.cohort import load_sample
-from causal_tasks.stages.split import split
-from causal_tasks.stages.train import train
 from causal_tasks.text.corpus import text_keys
 from causal_tasks.tracking.trained import Trained
 
@@ -29,7 +27,7 @@ def trained(job_of, by_review, tiny_encoder, tmp_path):
         settings |= {"encoder": tiny_encoder, "sentiment": "lexicon", "tuning": tuning}
         job = job_of(reviews, model=model, aspects=[aspect], **settings)
         (folder := tmp_path / "copy").mkdir()
-        for name, path in Trained(job.store, {"it": train(job, "it").folder}).files("it").items():
+        for name, path in Trained(job.store, {"it": job.artifact("train", "it").folder}).files("it").items():
             shutil.copyfile(path, folder / name)
         return job, Scorer(folder)
 
@@ -39,7 +37,7 @@ def trained(job_of, by_review, tiny_encoder, tmp_path):
 def texts_of(job, units):
     """Each unit's text as the reviewer wrote it."""
     written = load_reviews(job.store, job.study, job.snapshot)["text"].drop_duplicates()
-    reviews = split(job).table("reviews.parquet")
+    reviews = job.artifact("split").table("reviews.parquet")
     reviews["text"] = reviews["text_key"].map(written.set_axis(text_keys(written)))
     if job.study.design == "review":
         return reviews["text"].iloc[units["unit"]]
@@ -59,7 +57,7 @@ def texts_of(job, units):
 def test_each_fold_scores_its_held_out_texts_as_in_training(trained, by_school, model, aspect, design):
     own = {"reviews": by_school.reviews} if design == "entity" else {}
     job, scorer = trained(model, aspect, design=design, trim=False, **own)
-    stored, sample = train(job, "it"), load_sample(job, "it")
+    stored, sample = job.artifact("train", "it"), load_sample(job, "it")
     raw = stored.table("predictions.parquet").query("fit == 'raw'")
     expected = np.column_stack(
         [logit(raw["propensity"]), raw["outcome_if_untreated"], raw["outcome_if_treated"]]

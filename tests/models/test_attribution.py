@@ -4,7 +4,6 @@ import pytest
 
 from causal_tasks.models.terms import divergence
 from causal_tasks.results.effect import Term
-from causal_tasks.stages.explain import explain
 
 TELLING = "zebras roam"
 
@@ -26,7 +25,7 @@ def reviews():
 def test_the_confounding_words_lead_the_lists_as_whole_words(job_of, reviews, tiny_encoder, model):
     aspects = [{"name": "service", "keywords": ["waiter"]}]
     job = job_of(reviews, model=model, encoder=tiny_encoder, sentiment="lexicon", aspects=aspects)
-    found = explain(job, "service").summary["explanation"]
+    found = job.artifact("explain", "service").summary["explanation"]
     assert set(found["terms"]) == {"g+", "g-", "Q0+", "Q0-", "Q1+", "Q1-"}
     for name in ("g-", "Q0-", "Q1-"):
         assert found["terms"][name][0]["word"] in TELLING.split()

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from causal_tasks.models.finetuned.attention import compare_attention
+from causal_tasks.results.effect import Wording
 from causal_tasks.simulate.planted import draw
-from causal_tasks.stages.cohort import cohort, load_sample
-from causal_tasks.stages.tune import explain_tuned, tuned_first_stage
+from causal_tasks.stages.train import PREDICTIONS
 
 
 def test_a_confounder_that_the_encoder_must_spell_out_is_found_as_a_whole_word(job_of, tiny_encoder):
@@ -17,14 +17,16 @@ def test_a_confounder_that_the_encoder_must_spell_out_is_found_as_a_whole_word(j
     text += np.where(known.treatment, ". The waiter was wonderful", ". The waiter was horrible")
     job = job_of(
         pd.DataFrame({"text": text, "rating": 3 + known.treatment - 2 * known.hidden}),
-        aspects=[{"name": "service", "keywords": ["waiter"]}],
+        aspects=[{"name": "service", "keywords": ["waiter"], "by_meaning": False}],
+        model="finetuned",
+        encoder=tiny_encoder,
+        sentiment="lexicon",
         tuning={"base": tiny_encoder, "learning_rate": 2e-3, "epochs": 2},
     )
-    key, sample = cohort(job, "service").key, load_sample(job, "service")
-    scores = tuned_first_stage(job.study, sample, 0.5, (job, key)).scores
+    scores = job.artifact("train", "service").table(PREDICTIONS).query("fit == 'raw'")
     assert np.mean(scores.outcome_if_treated - scores.outcome_if_untreated) == pytest.approx(1, abs=0.2)
 
-    found = explain_tuned(job, key, sample, 0.5)
+    found = job.artifact("explain", "service").result(Wording).explanation
     assert set(found.terms) == {"g+", "g-", "Q0+", "Q0-", "Q1+", "Q1-"}
     for terms in (found.terms["g-"], found.terms["Q0-"], found.terms["Q1-"], found.attention["spans"]):
         assert terms[0].word == "zebras"
