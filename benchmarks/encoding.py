@@ -12,7 +12,7 @@ from sentence_transformers import SentenceTransformer
 
 from benchmarks.common import parser, read, timed
 from causal_tasks.cohorts.from_reviews import draft_cohort
-from causal_tasks.fitting.cohorts import effect_of
+from causal_tasks.fitting.cohorts import Texts, effect_of
 from causal_tasks.labels.pretrained import label_with_models
 from causal_tasks.runners.local import open_job
 from causal_tasks.stages.job import Job
@@ -58,7 +58,7 @@ def effects(job: Job, vectors: np.ndarray) -> pd.DataFrame:
     data, _ = label_with_models(job.store, study, load_split_reviews(job), corpus, study.aspects, vectors)
     for index, aspect in enumerate(study.aspects):
         draft = draft_cohort(data, index, study)
-        effect = effect_of(draft.counts(aspect.name), draft, study, corpus.texts, data.tone, vectors)
+        effect = effect_of(draft.counts(aspect.name), draft, study, Texts(corpus.texts, data.tone, vectors))
         found[aspect.name] = {"estimate": effect.estimate, "error": effect.std_error}
     return pd.DataFrame(found, dtype=float).T.dropna()
 

@@ -10,7 +10,7 @@ from causal_tasks.results.heterogeneity import EntityStakes, Stake
 
 def effect(name, contrast, estimate, stake, level="solid"):
     return Effect(
-        name, "ok", None, contrast, estimate=estimate, stars_at_stake=stake, verdict=Verdict(level, "")
+        name, "ok", contrast=contrast, estimate=estimate, stars_at_stake=stake, verdict=Verdict(level, "")
     )
 
 
