@@ -22,7 +22,7 @@ ASPECTS = 5
 ENDS = {
     "ingest": "snapshots",
     "gate": "gates",
-    "split": "clauses",
+    "split": "split",
     "encode": "encode",
     "label": "label",
     "effects": "estimate",
@@ -49,7 +49,8 @@ def write_study(place: Path, pack: str, design: str = "review") -> Path:
 def night(through: str, study: Path, home: Path) -> tuple[float, float, dict[str, float]]:
     """Seconds, the peak in GB, and seconds by stage."""
     if through == "stages":
-        runs = {stage: spawned("-m", "causal_tasks", stage, study, "--home", home)[1:] for stage in STAGES}
+        nightly = [name for name, stage in STAGES.items() if stage.runs != "on request"]
+        runs = {stage: spawned("-m", "causal_tasks", stage, study, "--home", home)[1:] for stage in nightly}
         seconds = {f"{stage} ({peak:.1f} GB)": each for stage, (each, peak) in runs.items()}
         return sum(seconds.values()), max(each[1] for each in runs.values()), seconds
     commands: dict[str, list[str | Path]] = {
