@@ -8,6 +8,7 @@ WITH entities AS (
         avg(rating ORDER BY review) AS outcome,
         count(*) FILTER (readable) AS readable,
         count(label) AS remarks,
+        count(*) FILTER (label IS DISTINCT FROM 'unknown') AS known,
         count(*) FILTER (label IN ('mentioned', 'positive')) > 0 AS treatment,
         count(*) FILTER (label = 'negative') > 0 AS faulted,
         list(review ORDER BY review) FILTER (readable) AS members
@@ -25,6 +26,7 @@ SELECT
         WHEN readable < $min_reviews THEN 1
         WHEN $contrast = 'polarity' AND remarks = 0 THEN 2
         WHEN $contrast = 'polarity' AND treatment = faulted THEN 3
+        WHEN known = 0 THEN 4
     END AS excluded,
     members
 FROM entities

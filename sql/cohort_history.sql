@@ -17,6 +17,7 @@ entities AS (
         count(*) FILTER (readable AND NOT later) AS earlier_reviews,
         count(*) FILTER (readable AND later) AS later_reviews,
         count(label) FILTER (later) AS remarks,
+        count(*) FILTER (later AND label IS DISTINCT FROM 'unknown') AS known,
         count(*) FILTER (later AND label IN ('mentioned', 'positive')) > 0 AS treatment,
         count(*) FILTER (later AND label = 'negative') > 0 AS faulted,
         avg(rating ORDER BY review) FILTER (NOT later) AS earlier_rating,
@@ -37,6 +38,7 @@ SELECT
             OR outcome IS NULL THEN 1
         WHEN $contrast = 'polarity' AND remarks = 0 THEN 2
         WHEN $contrast = 'polarity' AND treatment = faulted THEN 3
+        WHEN known = 0 THEN 4
     END AS excluded,
     members,
     ln(later_reviews + 1) AS later_length,

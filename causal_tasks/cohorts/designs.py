@@ -22,7 +22,7 @@ class Design:
 
     units: str
     question: str
-    rules: tuple[str, str, str]
+    rules: tuple[str, ...]
 
 
 DESIGNS = {
@@ -35,7 +35,12 @@ DESIGNS = {
         "entities",
         "How much does each aspect move an entity's average rating, "
         "with what its other reviewers say held fixed?",
-        (f"with at least {MIN_REVIEWS} readable reviews", "that mention the aspect", "whose mentions agree"),
+        (
+            f"with at least {MIN_REVIEWS} readable reviews",
+            "that mention the aspect",
+            "whose mentions agree",
+            "with a label that is not blank",
+        ),
     ),
     "history": Design(
         "entities",
@@ -44,6 +49,7 @@ DESIGNS = {
             f"with at least {MIN_REVIEWS} dated reviews, 2 in each period",
             "that mention the aspect later",
             "whose later mentions agree",
+            "with a later label that is not blank",
         ),
     ),
 }

@@ -53,6 +53,29 @@ def test_the_entity_design_averages_all_ratings_and_drops_mixed_and_silent_entit
     assert sorted(units.loc[3.5, "left"]) == sorted(filler)
 
 
+@pytest.mark.parametrize("design", ["entity", "history"])
+def test_an_entity_whose_labels_are_all_blank_is_not_a_control(job_of, design):
+    labels = {
+        "treated": [0, 0, 0, 0, None, 1],
+        "control": [0] * 6,
+        "partly labelled": [None] * 5 + [0],
+        "labelled early": [0] * 3 + [None] * 3,
+        "blank": [None] * 6,
+    }
+    rows = [
+        (name, f"2020-01-0{day + 1}", f"On day {day} at {name} it was {'very ' * 20}wet.", 1 + day % 5, label)
+        for name, own in labels.items()
+        for day, label in enumerate(own)
+    ]
+    frame = pd.DataFrame(rows, columns=["entity", "date", "text", "rating", "seen"])
+    draft, units = drafted(job_of(frame, design=design, trim=False, aspects=[PESTS | {"column": "seen"}]))
+    # The history design takes its treatment from the later reviews alone.
+    early = {"labelled early": 0} if design == "entity" else {}
+    expected = {"treated": 1, "control": 0, "partly labelled": 0, **early}
+    assert units.set_index("entity")["treatment"].to_dict() == expected
+    assert [step.units for step in draft.steps if "not blank" in step.rule] == [len(expected)]
+
+
 def test_reviews_that_cannot_be_read_are_counted_and_are_never_controls(job_of):
     english = "We had a lovely evening. The room was warm. We will come back."
     foreign = "Wir hatten einen wunderbaren Abend. Das Essen war sehr gut. Wir kommen gerne wieder zurück."
