@@ -2,13 +2,14 @@
 
 import pandas as pd
 
-from causal_tasks.audit import checks as audit
+from causal_tasks.audit.checks import keyword_sensitivity, stability
+from causal_tasks.checks.grading import could_not_run
 from causal_tasks.fitting.refits import refitted
 from causal_tasks.labels.labelled import Labelled, label_corpus
 from causal_tasks.labels.mentions import find_mentions
 from causal_tasks.models.alpha import GRID
 from causal_tasks.models.interface import has_network
-from causal_tasks.results.effect import Check, Effect
+from causal_tasks.results.effect import Check
 from causal_tasks.study import Study
 from causal_tasks.text.vectors import Vectors
 
@@ -17,37 +18,30 @@ KEYWORD_PARTS = 3
 
 
 def variation_checks(data: Labelled, vectors: Vectors | None, index: int, study: Study) -> list[Check]:
-    aspect, base = data.aspects[index], refitted(data, vectors, index, study)
-    if base.status != "ok":
-        return []
+    keywords, base = len(data.aspects[index].keywords), refitted(data, vectors, index, study)
+    unestimated = f"The audit had no estimate to vary: {base.reason}"
 
-    def varied(name: str, values: list[float]) -> list[Effect]:
-        return [refitted(data, vectors, index, study.model_copy(update={name: value})) for value in values]
+    def varied(name: str, subject: str, setting: str, values: list[float]) -> Check:
+        if base.reason:
+            return could_not_run(name, unestimated)
+        studies = (study.model_copy(update={setting: value}) for value in values)
+        return stability(name, subject, base, [refitted(data, vectors, index, each) for each in studies])
 
     checks = [
-        audit.stability(
-            "seed_stability",
-            "Other seeds",
-            base,
-            varied("seed", [study.seed + step + 1 for step in range(SEEDS)]),
-        )
+        varied("seed_stability", "Other seeds", "seed", [study.seed + step + 1 for step in range(SEEDS)])
     ]
     if has_network(study.model):
         others = [alpha for alpha in GRID if alpha != study.alpha]
         checks.append(
-            audit.stability(
-                "alpha_sensitivity",
-                f"Alphas of {' and '.join(map(str, others))}",
-                base,
-                varied("alpha", others),
-            )
+            varied("alpha_sensitivity", f"Alphas of {' and '.join(map(str, others))}", "alpha", others)
         )
-    if len(aspect.keywords) > 1:
-        parts = range(min(KEYWORD_PARTS, len(aspect.keywords)))
-        shorter = [
-            refitted(_without_keywords(data, index, part, vectors), vectors, index, study) for part in parts
-        ]
-        checks.append(audit.keyword_sensitivity(base, shorter))
+    if keywords > 1 and base.reason:
+        checks.append(could_not_run("keyword_sensitivity", unestimated))
+    elif keywords > 1:
+        shorter = (
+            _without_keywords(data, index, part, vectors) for part in range(min(KEYWORD_PARTS, keywords))
+        )
+        checks.append(keyword_sensitivity(base, [refitted(each, vectors, index, study) for each in shorter]))
     return checks
 
 

@@ -14,5 +14,10 @@ def worded(name: str, status: Status, finding: str, advice: str) -> Check:
     return Check(name, status, finding if status == "pass" else f"{finding} {advice}")
 
 
+def could_not_run(name: str, reason: str) -> Check:
+    """A check that applies but has nothing to judge warns, since nobody knows that it would have passed."""
+    return Check(name, "warn", f"This check could not run. {reason}")
+
+
 def excludes_zero(effect: Effect) -> bool:
     return effect.ci_low is not None and effect.ci_high is not None and effect.ci_low * effect.ci_high > 0

@@ -3,16 +3,17 @@
 import numpy as np
 
 from causal_tasks.checks.evidence import Evidence
-from causal_tasks.checks.grading import worded
+from causal_tasks.checks.grading import could_not_run, worded
 from causal_tasks.results.effect import Check, Status
+from causal_tasks.results.opinions import NOTHING_TO_ADJUST
 
-# Above the usual two, because the widest of three gaps is judged.
+# This is above the usual two standard errors, because the widest of three gaps is judged.
 NOISE_ERRORS = 2.5
 LARGE_SHARE = 0.25
 
 
 def agreement(evidence: Evidence) -> list[Check]:
-    """One check, worded for the method that disagrees most. There is none if no method has an estimate."""
+    """One check, worded for the method that disagrees most. There is none with nothing to adjust for."""
     judged: list[tuple[int, float, str]] = []
     for name, each in evidence.effect.opinions.items():
         if each.estimate is None or each.headline is None:
@@ -28,7 +29,11 @@ def agreement(evidence: Evidence) -> list[Check]:
         )
         judged.append((severity, gap, finding))
     if not judged:
-        return []
+        reasons = dict.fromkeys(each.reason for each in evidence.effect.opinions.values())
+        failures = " ".join(reason for reason in reasons if reason and reason != NOTHING_TO_ADJUST)
+        if not failures:
+            return []
+        return [could_not_run("second_opinions", f"No other method has an estimate. {failures}")]
     severity, _, finding = max(judged)
     statuses: tuple[Status, ...] = ("pass", "warn", "fail")
     advice = "That is more than noise, so the figure depends on the method. See what each adjusted for."

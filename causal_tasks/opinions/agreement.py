@@ -16,7 +16,7 @@ from causal_tasks.opinions.features import Features
 from causal_tasks.opinions.lassos import double_selection, outcome_adaptive
 from causal_tasks.opinions.matching import match_texts
 from causal_tasks.results.effect import Estimate
-from causal_tasks.results.opinions import Opinion
+from causal_tasks.results.opinions import NOTHING_TO_ADJUST, Opinion
 
 MIN_ARM = 30
 
@@ -41,7 +41,7 @@ def second_opinions(sample: Sample, fit: Predictions, seed: int = 0) -> dict[str
 
     def asked(estimand: str, method: Callable[[], Opinion]) -> Opinion:
         if not features.names:
-            return Opinion(estimand, "There are no words or covariates to adjust for.")
+            return Opinion(estimand, NOTHING_TO_ADJUST)
         if min(fit.treatment.sum(), (1 - fit.treatment).sum()) < MIN_ARM:
             return Opinion(estimand, f"One group has fewer than {MIN_ARM} of the units that were drawn.")
         try:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+# The reason that a method gives when it does not apply, as opposed to having failed.
+NOTHING_TO_ADJUST = "There are no words or covariates to adjust for."
+
 
 @dataclass(frozen=True)
 class Balance:

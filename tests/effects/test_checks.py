@@ -13,6 +13,7 @@ from causal_tasks.audit.checks import (
     recovery,
     stability,
 )
+from causal_tasks.audit.variations import variation_checks
 from causal_tasks.checks.evidence import Evidence
 from causal_tasks.checks.fit import balance, hidden_confounding, overlap_checks
 from causal_tasks.checks.refits import comparisons
@@ -25,6 +26,7 @@ from causal_tasks.fitting.refits import comparison
 from causal_tasks.results.audit import Audit
 from causal_tasks.results.effect import Check, Effect
 from causal_tasks.results.stages import Training
+from causal_tasks.stages.label import load_labelled
 
 
 def effect(estimate, error=0.05, name="a", **fields):
@@ -113,6 +115,38 @@ def test_a_handful_of_units_in_one_arm_fails_the_effective_size(predictions):
 def test_refits_are_judged_against_the_effect(name, other, status):
     (check,) = comparisons(evidence(effect(0.5, comparisons={name: comparison(name, effect(other))})))
     assert (check.name, check.status) == (name, status)
+
+
+@pytest.mark.parametrize("name", ["placebo", "any_remark", "same_ratings", "length_rule"])
+def test_a_refit_that_could_not_be_estimated_warns_with_its_reason(predictions, name):
+    rows, thin = predictions(), Effect("a", "not_estimable", reason="Only 7 reviews mention it.")
+    fit = Predictions.of(rows)
+    found = effect(
+        0.5, p_value=1e-9, sensitivity=sensitivity(fit), comparisons={name: comparison(name, thin)}
+    )
+    (judged,) = with_verdicts([found], lambda own: evidence(own, fit, rows[["x"]]))
+    assert judged.verdict.level == "tentative"
+    (check,) = (check for check in judged.checks if check.status != "pass")
+    assert check.name == name
+    assert "could not run" in check.sentence
+    assert thin.reason in check.sentence
+
+
+@pytest.mark.parametrize("name", ["history", "other_reviews"])
+@pytest.mark.parametrize("refit", [effect(-3), Effect("a", "not_estimable", reason="Too few.")])
+def test_a_refit_that_is_only_shown_gives_no_check(name, refit):
+    assert not list(comparisons(evidence(effect(0.5, comparisons={name: comparison(name, refit)}))))
+
+
+def test_an_audit_that_cannot_refit_an_aspect_warns_with_the_reason(job_of):
+    frame = pd.DataFrame({"text": ["A mouse ran by. It rained.", "It rained. We left."], "rating": [1, 5]})
+    job = job_of(frame, aspects=[{"name": "pests", "contrast": "mention", "keywords": ["mouse", "rat"]}])
+    checks = variation_checks(load_labelled(job), None, 0, job.study)
+    assert [(check.name, check.status) for check in checks] == [
+        ("seed_stability", "warn"),
+        ("keyword_sensitivity", "warn"),
+    ]
+    assert all("could not run" in check.sentence and "are needed" in check.sentence for check in checks)
 
 
 def test_holm_matches_statsmodels():

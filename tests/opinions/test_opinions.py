@@ -83,6 +83,18 @@ def test_only_a_gap_that_is_both_clear_and_large_lowers_the_verdict(estimate, er
     assert [check.status for check in agreement(evidence)] == [status]
 
 
+def test_second_opinions_that_could_not_run_warn_unless_there_is_nothing_to_adjust_for(
+    effect_of, monkeypatch
+):
+    monkeypatch.setattr(beside, "OPINION_UNITS", (40, 40))
+    frame = with_instrument(2, 600)
+    effect = effect_of(frame, covariates=["confounder"])
+    (check,) = (check for check in effect.checks if check.name == "second_opinions")
+    assert (check.status, effect.verdict.level) == ("warn", "tentative")
+    assert check.sentence.count("One group has fewer than 30") == 1
+    assert "second_opinions" not in {check.name for check in effect_of(frame).checks}
+
+
 def test_a_run_reports_opinions_and_keeps_an_honest_verdict(by_review, tmp_path):
     aspects = [{"name": "administration", "keywords": ["principal", "administration", "staff"]}]
     analysis = analyze(by_review.reviews, aspects=aspects, model="words", home=tmp_path)
