@@ -10,13 +10,11 @@ from safetensors.numpy import load_file
 from scipy.special import expit
 
 from causal_tasks.cohorts.evidence import bags_of
-from causal_tasks.labels.keywords import find_keywords
-from causal_tasks.labels.mentions import Meaning
+from causal_tasks.labels.mentions import Meaning, find_mentions
 from causal_tasks.models.data import Bags, Scores
 from causal_tasks.models.description import DESCRIPTION, MEANING, Description
 from causal_tasks.models.interface import part_of
 from causal_tasks.text.corpus import Corpus, build_corpus, build_documents
-from causal_tasks.text.stems import stem_texts
 
 
 class Scorer:
@@ -62,7 +60,7 @@ class Scorer:
         about, clauses = self.about, corpus.clauses
         if about.design == "history" or clauses.empty:
             return np.zeros(len(clauses), dtype=bool)
-        found = find_keywords(stem_texts(corpus.texts["text"]), about.aspects)
+        found = find_mentions(corpus.texts, None, about.aspects).found
         own = found[:, about.index]
         if vectors is not None:
             meaning = Meaning(**load_file(self.folder / MEANING))

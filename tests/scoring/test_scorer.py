@@ -6,10 +6,12 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.special import logit
 
-from causal_tasks.models.description import MEANING
+from causal_tasks.labels import mentions
+from causal_tasks.models.description import DESCRIPTION, MEANING, Description
 from causal_tasks.scoring.scorer import Scorer
 from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.stages.cohort import load_sample
+from causal_tasks.study import Aspect
 from causal_tasks.text.corpus import text_keys
 from causal_tasks.tracking.trained import Trained
 
@@ -98,3 +100,22 @@ def test_what_is_said_of_the_aspect_itself_changes_nothing(trained):
     ]
     scored = scorer.predict(pd.Series(texts))
     assert scored.duplicated().tolist() == [False, True, True, False]
+
+
+def test_a_sentence_that_tells_the_aspects_narrative_is_removed(tmp_path, monkeypatch):
+    # This stands in for spaCy's parser, which is an optional download.
+    monkeypatch.setattr(mentions, "find_narrative", lambda texts, *_: texts.str.contains("waiter forgot"))
+    lapse = Aspect(name="lapse", narrative={"agent": "waiter", "verb": "forget", "patient": "order"})
+    about = Description(
+        model="words",
+        design="review",
+        aspects=(lapse,),
+        index=0,
+        encoder=None,
+        base=None,
+        max_tokens=0,
+        folds=5,
+    )
+    (tmp_path / DESCRIPTION).write_text(about.model_dump_json())
+    bags = Scorer(tmp_path).bags(pd.Series(["The waiter forgot our order. I forgot my coat."]))
+    assert bags.texts[bags.rows].tolist() == ["I forgot my coat"]
