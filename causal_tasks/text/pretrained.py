@@ -30,6 +30,10 @@ _CPU_TOKEN_BUDGET = 2_048
 _GPU_TOKEN_BUDGET = 65_536
 
 
+class HubUnavailable(InputError, ConnectionError):
+    """The model hub did not answer. As a ConnectionError, it is worth another try later."""
+
+
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
@@ -88,12 +92,26 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
             snapshot_download(name, revision=revision, allow_patterns=_FILES[:-1])
             folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except Exception as error:  # The hub's client raises its own, its transport's and the system's errors.
-        raise InputError(
+        raise (HubUnavailable if _is_outage(error) else InputError)(
             f"Cannot download the model '{name}' ({type(error).__name__}). Check its name and the connection "
             "to huggingface.co, name a local folder in its place, or use --model words, which needs no "
             "download."
         ) from error
     return folder, folder.name
+
+
+def _is_outage(error: BaseException) -> bool:
+    """A name that the hub refuses, offline mode and a fault of this machine's disk will not pass with time."""
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
+
+    if isinstance(error, LocalEntryNotFoundError):  # The client turned to its cache after the real failure.
+        error = error.__cause__ or error
+    if isinstance(error, HfHubHTTPError):
+        return error.response.status_code >= 500 or error.response.status_code in (408, 429)
+    if isinstance(error, ConnectionError | TimeoutError):
+        return not isinstance(error, OfflineModeIsEnabled)
+    # What is neither the system's error nor a malformed name comes from the client's transport.
+    return not isinstance(error, OSError | ValueError)
 
 
 def read_config(folder: Path) -> dict[str, Any]:
