@@ -90,7 +90,7 @@ def _range(estimates: list[float]) -> str:
 
 
 def stability(name: str, subject: str, base: Effect, refits: list[Effect]) -> Check:
-    """The spread of refits, against the standard error, which does not allow for it."""
+    """Compare the spread of the refits with the standard error, which does not include that spread."""
     estimates = [each.estimate for each in (base, *refits) if each.estimate is not None]
     if len(estimates) <= len(refits):
         return Check(name, "warn", f"{subject} do not always give an estimate.")

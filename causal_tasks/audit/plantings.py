@@ -116,7 +116,7 @@ def planted_effects(subset: Subset, draws: int, random: np.random.Generator) -> 
 
 
 def planted_texts(subset: Subset, draws: int, random: np.random.Generator) -> Iterator[Trial]:
-    """The same with the treatment written into the reviews, so that the labeller has to find it."""
+    """The paper's benchmark with the treatment written into the reviews, so the labeller must find it."""
     aspect = Aspect(name="planted", keywords=(subset.subject,))
     for _ in range(draws):
         drawn = planted.draw(subset.units, P, U1, random)

@@ -50,7 +50,7 @@ def with_verdicts(
 
 
 def verdict(checks: list[Check], p_adjusted: float, audited: str | None) -> Verdict:
-    """Any failure: unreliable. Else no significance: unclear. Else any warning: tentative. Else solid."""
+    """A failed check outranks a p-value that is too high, and that outranks a warning."""
     failed, warned = (
         ", ".join(check.name.replace("_", " ") for check in checks if check.status == status)
         for status in ("fail", "warn")

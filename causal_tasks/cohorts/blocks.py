@@ -10,7 +10,7 @@ from causal_tasks.study.models import MODELS
 
 # With 384-wide vectors, fitting this many takes about 1.5 GB.
 BLOCK_CLAUSES = 600_000
-# Of the rarer arm, for each block, beyond those in the arm's fullest fold.
+# Each block needs this many clusters of the rarer arm, not counting those in that arm's fullest fold.
 LEAST_CLUSTERS = 12
 
 
@@ -21,7 +21,7 @@ def blocks_of(cohort: Cohort, model: str) -> list[np.ndarray]:
     """
     units, sizes = cohort.units, cohort.sizes
     count = math.ceil(sizes.sum() / BLOCK_CLAUSES)
-    # A tuned encoder reads text and not vectors, and is stored by the fold.
+    # A model that is tuned by fold holds no vectors in memory, so it needs no blocks.
     if count < 2 or MODELS[model].by_fold:
         return [np.ones(len(units), dtype=bool)]
     cluster, treatment = units["cluster"].to_numpy(), units["treatment"].to_numpy()

@@ -25,11 +25,11 @@ class _Tables:
 
     @property
     def sizes(self) -> np.ndarray:
-        """The clauses in each unit's X."""
+        """The number of clauses in each unit's X."""
         return np.bincount(self.members["position"].to_numpy(int), minlength=len(self.units))
 
     def among(self, mask: np.ndarray) -> Self:
-        """With only these units."""
+        """A copy that has only the units in the mask."""
         if mask.all():
             return self
         members = self.members[mask[self.members["position"].to_numpy(int)]].reset_index(drop=True)

@@ -9,7 +9,7 @@ from causal_tasks.text.stems import stem_texts
 from causal_tasks.text.terms import find_terms
 from causal_tasks.text.vectors import Vectors
 
-# A unit with more is read at even steps. That bounds memory, and keeps sums within half precision.
+# A unit with more clauses than this is sampled evenly, which bounds memory and keeps sums within fp16.
 MAX_BAG_CLAUSES = 20_000
 
 

@@ -7,7 +7,7 @@ from causal_tasks.cohorts.folds import MAX_ENTITY_SHARE, MIN_ENTITIES, uniform
 from causal_tasks.study import Split
 
 EXPLORED_SHARE = 0.3
-# Beyond any seed, so that no setting moves the part and it is independent of the folds.
+# No study can have this seed, so the explored part ignores the settings and is independent of the folds.
 _SALT = 2**40
 
 

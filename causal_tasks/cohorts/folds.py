@@ -35,7 +35,7 @@ def uniform(keys: np.ndarray, salt: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Clustering:
-    """`within` means too few entities to generalise from: adjust for them, and speak of these alone."""
+    """With `within`, entities are too few to cluster by. They are adjusted for, and limit the result."""
 
     cluster: np.ndarray
     fold: np.ndarray

@@ -69,8 +69,8 @@ def _remove_aspect(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which clauses leave X, and the one count of each unit's length that a model may have.
 
-    Text leaves in whole pieces. Given both the pieces in all and those left, a model would have the
-    treatment as their difference.
+    Text is removed in whole pieces: clauses, sentences or reviews. A model that knew both how many pieces
+    there were and how many are left could subtract one from the other, and so learn the treatment.
     """
     mention, by_review = data.aspects[index].contrast == "mention", study.design == "review"
     level = clauses["review"] if not by_review else clauses["sentence"] if mention else clauses.index

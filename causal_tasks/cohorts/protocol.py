@@ -51,7 +51,7 @@ def subsampled(draft: Draft, most: int | None, balanced: bool, seed: int) -> Dra
     most = min(most or len(treatment), len(treatment))
     if balanced:
         each = min(most // 2, np.bincount(treatment, minlength=2).min())
-        # With one arm empty, keeping all lets the size check name the right arm.
+        # If one arm is empty, every unit is kept, so that the size check blames the empty arm.
         keep = (draws.groupby(treatment).rank(method="first") <= each) | (each == 0)
         return draft.keep(keep.to_numpy(), "in the balanced subsample")
     if most < len(treatment):

@@ -20,7 +20,7 @@ SEARCHED_CLAUSES = 20_000
 
 
 def examples_of(data: Labelled, index: int, rows: np.ndarray, explanation: Explanation | None) -> Examples:
-    """`rows` are the texts in the cohort's X. Choices follow the reviews' keys, and hold overnight."""
+    """`rows` are the texts in the cohort's X. Quotes are chosen by key, so each night picks the same ones."""
     said = _said(data, index)
     clear = said[said["text"].str.len().between(*READABLE_LENGTH)].drop_duplicates("text")
     mention = clear["label"] == "mentioned"

@@ -91,6 +91,6 @@ def _segment(
 
 
 def _freedom(fit: Predictions, own: np.ndarray) -> float:
-    """From the effective clusters of the thinner arm, whose few large scores rule the far tails."""
+    """The degrees of freedom come from the thinner arm, since its few large scores decide the tails."""
     sizes = [np.bincount(fit.cluster[own & part]) for part in (fit.treatment == 0, fit.treatment == 1, own)]
     return max(min(float(each.sum() ** 2 / np.square(each).sum()) for each in sizes) - 1, 1)

@@ -11,7 +11,7 @@ STRENGTH = 0.03
 
 
 def sensitivity(fit: Predictions, strength: float = STRENGTH) -> Sensitivity:
-    """`strength` is the share it explains of what is left in the outcome, and in the weights."""
+    """`strength` is the share of the residual outcome, and of the weights, that a hidden cause explains."""
     scores = aipw_scores(fit)
     estimate, count = float(scores.mean()), len(scores)
     noise = fit.residual**2

@@ -67,7 +67,7 @@ def effect_within(fit: Predictions, window: np.ndarray) -> tuple[float, np.ndarr
 
 
 def _p_value(gap: float, early: np.ndarray, late: np.ndarray, cluster: np.ndarray) -> float:
-    """So far into the tail, the degrees of freedom must be those of the few clusters that carry the error."""
+    """A tiny p-value is only right if its degrees of freedom count the clusters that carry the error."""
     squares = np.bincount(cluster, late - early) ** 2
     if not squares.any():
         return 1.0

@@ -1,4 +1,4 @@
-"""What stands beside a fitted effect: for whom it holds, and what other methods make of it."""
+"""Two analyses that follow a fit: for whom the effect is larger, and what other methods estimate."""
 
 import numpy as np
 import pandas as pd

@@ -35,19 +35,18 @@ def table_effect(frame: pd.DataFrame, roles: Roles, study: Study, store: Store) 
     texts = Texts(corpus.texts, *read_texts(store, study, corpus.texts))
     cohort = cache(lambda: finish(draft, study.seed))
     fitted = cache(lambda: fit_cohort(study, cohort(), texts))
+    headline = cache(lambda: Predictions.of(fitted().predictions, study.headline))
     counts = draft.counts(roles.treatment)
     with suppress(NotEstimable):
         counts = replace(counts, notes=cohort().notes)
 
     def parts() -> Iterator[object]:
         yield figures_of(counts, fitted().predictions, cohort().segments, fitted().training, study.headline)
-        fit = Predictions.of(fitted().predictions, study.headline)
-        yield from (variation_of(study, cohort(), fit), opinions_of(study, cohort(), fit, texts))
+        yield variation_of(study, cohort(), headline())
+        yield opinions_of(study, cohort(), headline(), texts)
 
     def evidence(effect: Effect) -> Evidence:
-        return Evidence(
-            effect, Predictions.of(fitted().predictions, study.headline), fitted().traits, fitted().training
-        )
+        return Evidence(effect, headline(), fitted().traits, fitted().training)
 
     (found,) = with_verdicts([assembled(counts, parts)], evidence)
     names = Names.of(corpus.texts["text"], draft.units["entity"].dropna().unique(), study.languages)

@@ -18,7 +18,7 @@ TOKENS_AT_ONCE = 4_096
 
 @dataclass
 class WordWeights:
-    """One head's attributions by word, and how far they were from adding up to the change explained."""
+    """One head's attributions by word, and their error: how far their sum is from the change in output."""
 
     weights: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     error: float = 0.0

@@ -15,7 +15,7 @@ def fit_averages(sample: Sample) -> np.ndarray:
     """(units, 2): out-of-fold parts of the treatment and of the outcome that the mean vector explains."""
     assert sample.bags is not None
     means = sample.bags.mean_vectors
-    # A constant and the arm come first, and are large so that their penalty does not matter.
+    # The first columns are a constant and the treatment, scaled up so that the penalty barely shrinks them.
     table = np.empty((len(means), means.shape[1] + 3), dtype=np.float32)
     table[:, 0], table[:, 1], table[:, -1] = (
         100,

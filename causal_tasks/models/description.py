@@ -13,9 +13,11 @@ MEANING = "meaning.safetensors"
 
 
 class Description(BaseModel):
-    """`aspects` are all the study's, since one's keywords can claim another's words. `index` is the model's.
+    """What a scorer needs to know about a trained model.
 
-    `encoder` and `base` are a pretrained model's name and revision: for sentence vectors, and for tuning.
+    `aspects` lists all of the study's, since one aspect's keywords can claim another's words, and `index` is
+    the position of the model's own. `encoder` is the name and revision of the pretrained model that made the
+    sentence vectors, and `base` is the same for the one that was tuned.
     """
 
     format: Literal[1] = 1

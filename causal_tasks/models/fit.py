@@ -1,4 +1,4 @@
-"""From a sample to the table of out-of-fold predictions. A pure function: refits call it too."""
+"""From a sample to the table of out-of-fold predictions. Nothing is stored, so refits can call it too."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ class Fit:
 
 
 def fit(sample: Sample, network: Network | None, alpha: float | str = 0.5) -> Fit:
-    """`network` trains the neural first stage at one alpha. Without it, or without text, words serve."""
+    """`network` trains the first stage at one alpha. With no network or no text, the linear learner does."""
     chosen, tried = choose_alpha(sample, network, alpha) if network and sample.bags else (0.0, {})
     # The arm with the higher mean is fitted as the treated one, so that swapping the arms mirrors the fit.
     swap = bool(sample.outcome[sample.treatment == 1].mean() < sample.outcome[sample.treatment == 0].mean())

@@ -22,7 +22,7 @@ def first_stage_by_folds(tuned: Tuner, sample: Sample, alpha: float) -> FirstSta
 
 
 def _pooled(curves: list[list[float]], sizes: list[int]) -> list[float]:
-    """A fold that has stopped keeps its last value."""
+    """The weighted mean of the folds' curves. A fold that stopped early keeps its last value."""
     epochs = max(map(len, curves))
     padded = [np.pad(curve, (0, epochs - len(curve)), "edge") for curve in curves]
     return list(map(float, np.average(padded, axis=0, weights=sizes)))

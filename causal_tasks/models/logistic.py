@@ -7,12 +7,12 @@ from causal_tasks.models.data import FOLDS
 from causal_tasks.models.ridge import fold_grams
 
 MAX_STEPS = 50
-# In nats over the whole sample, so far below what one unit adds.
+# This is in nats over the whole sample, so it is far below what a single unit adds to the loss.
 TOLERANCE = 1e-3
 
 
 def out_of_fold_logits(features: np.ndarray, target: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    """With a standard normal prior on each weight, and no intercept.
+    """Logistic regression for every fold, with a standard normal prior on each weight and no intercept.
 
     Each fold takes Newton steps on its own gradient. The folds share each unit's greatest curvature, which
     is what saves work, and which only shortens a step.

@@ -49,7 +49,7 @@ _TREES: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class _Features:
-    """`plain` is for trees. `smooth` adds bends for linear learners, and `block` sorts its columns.
+    """Trees read `plain`. Linear learners read `smooth`, which adds splines. `block` groups its columns.
 
     `drawn` and `shift` are from `_drawn_for_trees`.
     """
@@ -152,9 +152,9 @@ def _propensity(features: _Features, grams: np.ndarray, sample: Sample) -> np.nd
 
 
 def _outcomes(features: _Features, grams: np.ndarray, sample: Sample, target: np.ndarray) -> np.ndarray:
-    """(arm, units). The arms share one surface, and depart from it only on evidence."""
+    """The predicted outcomes as (arm, units). The arms share one model, and their differences are shrunk."""
     treatment, width = sample.treatment, len(features.block)
-    # Each feature, then each feature times (treatment - 1/2), then the target.
+    # The columns are each feature, then each feature times (treatment - 1/2), and then the target.
     used = np.r_[:width, :width, width + 1]
     signs = (np.repeat([1, half, 1], [width, width, 1]) for half in (-0.5, 0.5))
     crossed = (
@@ -170,7 +170,7 @@ def _outcomes(features: _Features, grams: np.ndarray, sample: Sample, target: np
         for learn, held in sample.splits():
             few = learn & features.drawn
             if settings is _STUMPS:
-                # A stump cannot cross the arm with anything else, so each arm has its own.
+                # A stump cannot model an interaction with the treatment, so each arm gets its own stumps.
                 for arm in (0, 1):
                     own = few & (treatment == arm)
                     stumps = HistGradientBoostingRegressor(**settings).fit(features.plain[own], target[own])

@@ -35,12 +35,8 @@ def run(job: Job, request: Request) -> dict[str, Any]:
 
 
 def audit(job: Job, draws: int = DRAWS) -> Audit:
-    inputs = [
-        job.artifact("label").key,
-        job.settings_of("audit"),
-        job.versions(job.code("audit", "_audit")),
-        draws,
-    ]
+    code = job.code("audit", "_audit")
+    inputs = [job.artifact("label").key, job.settings_of("audit"), job.versions(code), draws]
     found = job.stored("audit", inputs, lambda: Output(_audit(job.within("audit"), draws)))
     job.store.write(job.paths.audit(job.line), document(found.summary))
     return found.result(Audit)
@@ -63,13 +59,5 @@ def _audit(job: Job, draws: int) -> Audit:
         log.info("Auditing %r", aspect.name)
         study = for_refits(study_for(job, aspect.name))
         by_aspect[aspect.name] = variation_checks(data, load_vectors(job), index, study)
-    today = datetime.now(UTC).date().isoformat()
-    return Audit(
-        today,
-        job.snapshot.id,
-        subset.units,
-        recoveries,
-        shared,
-        by_aspect,
-        job.code("audit", "_audit").digest,
-    )
+    today, code = datetime.now(UTC).date().isoformat(), job.code("audit", "_audit")
+    return Audit(today, job.snapshot.id, subset.units, recoveries, shared, by_aspect, code.digest)

@@ -20,7 +20,10 @@ def compute(job: Job) -> Output:
 
 
 def run(job: Job, request: Request) -> dict[str, int]:
-    """Counts the distinct clauses, and those that had to be encoded. A part only fills the cache."""
+    """Count the distinct clauses, and those that had to be encoded.
+
+    One of several parts only puts its share of the vectors in the cache, and stores no artifact.
+    """
     (own, parts), encoder = request.part, job.study.vector_encoder
     if parts == 1:
         done = job.artifact("encode")

@@ -21,6 +21,7 @@ def compute(job: Job, aspect: str) -> Output:
     found, rows = None, np.empty(0, dtype=int)
     with suppress(NotEstimable):
         training = trained.result(Training)
+        # `borrowed` is None when the cohort has no text, and then there are no words to explain.
         if explain and training.borrowed is not None:
             found = explain(fitted(job, aspect, trained.arrays(FITTED_WEIGHTS), training.alpha))
             rows = job.artifact("cohort", aspect).table("members.parquet", ["row"])["row"].to_numpy()

@@ -10,7 +10,7 @@ from causal_tasks.stages.job import Job
 
 
 def inputs(job: Job, aspect: str) -> bool:
-    """Installing the extra must not leave its absence in the store."""
+    """Whether the forest's library is installed, so that installing it makes this stage run again."""
     return bool(job.study.adjusted) and installed()
 
 

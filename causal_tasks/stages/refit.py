@@ -13,7 +13,7 @@ from causal_tasks.stages.label import load_labelled
 from causal_tasks.stages.split import clauses
 
 # In a large study a refit takes a subsample with this many clauses, but keeps this many units in each arm.
-# Those that a verdict sets against the effect need more than those that are only shown beside it.
+# A refit that a check judges needs a larger subsample than one that is only shown beside the effect.
 SHOWN, JUDGED = (150_000, 200), (600_000, 5_000)
 BASELINE_UNITS = 10_000
 _BASELINES = {"placebo": placebos.marked_sentences, "any_remark": placebos.random_remarks}
@@ -25,7 +25,7 @@ def compute(job: Job, aspect: str) -> Output:
     design, polar = study.design, job.aspects[index].contrast == "polarity"
     again = partial(refitted, vectors=load_vectors(job), index=index)
     names = list(_BASELINES) if polar else ["placebo"]
-    # Aspects run side by side. Starting from different ends, they do not wait for the same baseline.
+    # Aspects run in parallel. Every other one takes the baselines in reverse, so both are fitted at once.
     shared = {name: _baseline(job, name) for name in names[:: -1 if index % 2 else 1]}
     own: dict[str, Effect] = {}
     if design == "review" and not polar and study.trim:
@@ -44,7 +44,7 @@ def compute(job: Job, aspect: str) -> Output:
 
 
 def _baseline(job: Job, name: str) -> Comparison:
-    """It does not depend on the aspect, so it is made once for all of them."""
+    """A baseline does not depend on the aspect, so it is fitted once for all of them."""
     study = for_refits(job.study)
     small = study.model_copy(update={"subsample": min(study.subsample or BASELINE_UNITS, BASELINE_UNITS)})
 

@@ -58,7 +58,7 @@ def load_fold(stored: Artifact, with_checkpoint: bool = True) -> Fold:
 
 
 def model_settings(study: Study) -> list[Any]:
-    """The model's own settings, where any that names a local folder stands for what is in it."""
+    """The model's own settings, for a key. One that names a local folder adds its files' checksums."""
     sections = [getattr(study, name) for name in MODELS[study.model].settings]
     values = [
         value for each in sections for value in (dict(each).values() if isinstance(each, Section) else [each])

@@ -45,7 +45,7 @@ class Hardware:
 
 
 def hardware() -> Hardware:
-    """CUDA when present, and bf16 only where it is native: emulated, it is slower than fp32."""
+    """Use CUDA if it is present. Use bf16 only where it is native, since emulating it is slower than fp32."""
     if torch.cuda.is_available():
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return Hardware(torch.device("cuda"), torch.bfloat16 if native else torch.float16)
@@ -88,7 +88,7 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
         if isinstance(weights, str):
             folder = Path(weights).parent
         else:
-            # Small files first, so that weights on disk mean a whole download.
+            # The small files come first, so that finding the weights on disk proves a whole download.
             snapshot_download(name, revision=revision, allow_patterns=_FILES[:-1])
             folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except Exception as error:  # The hub's client raises its own, its transport's and the system's errors.
@@ -101,7 +101,7 @@ def locate(name: str, revision: str | None = None) -> tuple[Path, str]:
 
 
 def _is_outage(error: BaseException) -> bool:
-    """A name that the hub refuses, offline mode and a fault of this machine's disk will not pass with time."""
+    """Whether waiting could help. It cannot for a refused name, offline mode or a fault of the disk."""
     from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled
 
     if isinstance(error, LocalEntryNotFoundError):  # The client turned to its cache after the real failure.
@@ -143,7 +143,7 @@ def load(folder: Path, task: str, dtype: torch.dtype, **options: Any) -> tuple[A
         }
         kind = getattr(transformers, _TASKS[task])[type(config)]
         model = kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype, **options)
-    except Exception as error:  # As above: no common base class.
+    except Exception as error:  # The errors of transformers and safetensors have no common base class.
         raise InputError(
             f"Cannot load the model in {folder}: {str(error).splitlines()[0]} "
             "Name a Hugging Face model that has safetensors weights."
@@ -152,7 +152,7 @@ def load(folder: Path, task: str, dtype: torch.dtype, **options: Any) -> tuple[A
 
 
 def _tensor(path: Path, name: str, dtype: torch.dtype) -> torch.Tensor:
-    """The file is mapped anew for each, or every weight would stay in memory beside its copy."""
+    """The file is mapped anew for each tensor. Otherwise every weight would stay in memory twice."""
     with safe_open(path, "pt") as file:
         tensor: torch.Tensor = file.get_tensor(name).to(dtype, copy=True)
     return tensor

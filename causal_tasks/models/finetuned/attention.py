@@ -28,7 +28,7 @@ def word_attention(network: TunedNetwork, passage: Passage) -> np.ndarray:
 
 
 def compare_attention(seen: list[tuple[list[str], np.ndarray, np.ndarray]]) -> dict[str, list[Term]]:
-    """From each unit's words, with their attention before and after. A term weighs what it gained.
+    """Compare each unit's attention before and after tuning. A term's weight is the attention it gained.
 
     `tokens` are among a unit's top words after tuning and not before. `spans` has each unit's run of
     words, within a clause, that gained most.

@@ -15,7 +15,7 @@ from causal_tasks.models.heads import Heads
 from causal_tasks.text.pretrained import KERNELS, hardware, load
 
 _TOKENS_AT_ONCE = {"cpu": 1_024, "cuda": 16_384}
-# By model type: a layer's first modules after attention. From there on, no token affects another.
+# For each type of model, these are a layer's first modules after attention, where tokens stop interacting.
 _AFTER_ATTENTION = {
     "distilbert": ["attention.out_lin", "sa_layer_norm"],
     **{kind: ["attention.output"] for kind in ("bert", "roberta", "xlm-roberta")},
@@ -66,7 +66,7 @@ class TunedNetwork(nn.Module):
         return self.heads(self.encode(**inputs)[0][None, :, 0].float())[0]
 
     def send(self, values: np.ndarray) -> Tensor:
-        """To the device, without waiting for the work that is queued there."""
+        """Copy to the device, without waiting for the work that is queued there."""
         tensor = torch.from_numpy(values)
         return tensor if self.on_cpu else tensor.pin_memory().to(self.hardware.device, non_blocking=True)
 

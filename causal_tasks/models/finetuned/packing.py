@@ -44,7 +44,7 @@ class Packer:
         self._backend = copy.deepcopy(tokenizer.backend_tokenizer)
         self._backend.no_padding()
         self._backend.no_truncation()
-        # A reviewer who types "[SEP]" has written a word.
+        # If a reviewer typed "[SEP]", it must be read as text and not as the special token.
         self._backend.encode_special_tokens = True
 
     def sequences(self, bags: Bags) -> list[np.ndarray]:
@@ -66,7 +66,7 @@ class Packer:
                 yield self._passage(own, places, reviews, spell)
 
     def _queue(self, bags: Bags, unit: int) -> tuple[np.ndarray, np.ndarray]:
-        """A unit's places in `bags.rows` in the order in which they get room, and their reviews."""
+        """A unit's positions in `bags.rows`, in the order that they are packed, and the review of each."""
         assert bags.review is not None
         assert bags.sentence is not None
         places = np.arange(bags.offsets[unit], bags.offsets[unit + 1])
@@ -74,7 +74,7 @@ class Packer:
         sentence = np.cumsum(opens | (np.diff(bags.sentence[places], prepend=-1) != 0))
         review = np.cumsum(opens) - 1
         turn = np.maximum(sentence - sentence[opens][review], OPENING_SENTENCES - 1)
-        # A clause has a word and a stop, so the rest of a huge bag need never be tokenised.
+        # A clause takes at least two tokens, so only this many can fit and need to be tokenised.
         order = np.argsort(turn, kind="stable")[: self.max_tokens // 2]
         return places[order], review[order]
 
@@ -82,7 +82,7 @@ class Packer:
         self, clauses: list[tuple[str, Any]], places: np.ndarray, reviews: np.ndarray, spell: bool
     ) -> Passage:
         lengths = np.array([len(encoding) for _, encoding in clauses], dtype=int)
-        # A review's first clause pays for its SEP.
+        # The SEP that closes a review is counted in the length of its first clause.
         costs = lengths + ~pd.Index(reviews).duplicated()
         taken = np.minimum(lengths, self.max_tokens - 1 - np.cumsum(costs) + lengths)
         kept = [index for index in np.argsort(places) if taken[index] > 0]
@@ -103,7 +103,7 @@ class Packer:
 
 
 def _closed(clause: str) -> str:
-    """Every clause ends alike: a comma could show that its neighbour was removed, and so the treatment."""
+    """All clauses end alike. A comma would reveal that a neighbour was removed, and so the treatment."""
     return f" {clause}" if clause.endswith(("!", "?")) else f" {clause}."
 
 

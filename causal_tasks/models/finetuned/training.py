@@ -123,7 +123,7 @@ class Trainer:
     def fit(
         self, stop: np.ndarray, random: np.random.Generator, progress: Callable[[float], object] | None = None
     ) -> tuple[dict[str, list[float]], dict[str, np.ndarray]]:
-        """The curves on the units in `stop`, and the best epoch's checkpoint, which is restored."""
+        """Train, and restore the best epoch. Returns the losses on `stop`, and that epoch's checkpoint."""
         history: list[list[float]] = []
         for epoch in range(self.recipe.epochs):
             self._run_epoch(random, progress)
@@ -155,7 +155,7 @@ class Trainer:
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.schedule.step()
-        # A CPU is quicker to clear memory than to map it again, and a GPU to skip the clearing.
+        # Zeroing the gradients is quicker on a CPU, and dropping them is quicker on a GPU.
         self.optimiser.zero_grad(set_to_none=not self.network.on_cpu)
 
     def _losses_on(self, units: np.ndarray) -> list[float]:

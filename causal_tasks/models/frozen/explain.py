@@ -68,7 +68,7 @@ def explain_frozen(weights: dict[str, np.ndarray], sample: Sample, reader: Reade
 
 
 def _strongest(scored: pd.DataFrame, head: str, sign: int) -> pd.DataFrame:
-    """The clauses with the greatest `total` attribution of this sign, each where it counted most."""
+    """The clauses with the greatest `total` attribution of this sign, each in its strongest unit."""
     count = int(np.clip(len(scored) // CLAUSES_PER_FOLLOWED, *FOLLOWED))
     signed = scored.assign(total=scored.groupby("row")[head].transform("sum"))
     signed = signed.sort_values(head, ascending=sign < 0, kind="stable").drop_duplicates("row")
@@ -82,7 +82,7 @@ def _bag(bags: Bags, unit: int) -> tuple[np.ndarray, Tensor]:
 
 
 def _projected(network: FrozenNetwork, vectors: Tensor, fold: Tensor) -> Tensor:
-    """(vectors, width) to what the fold of each pools by maximum, and then what it pools by mean."""
+    """Project each vector with its own fold's weights: first for the maximum, and then for the mean."""
     both = torch.cat([network.project(vectors), network.project_mean(vectors)], dim=-1)
     return both[torch.arange(len(fold)), fold]
 

@@ -221,7 +221,7 @@ def _start(feed: _Feed, seed: int) -> FrozenNetwork:
     rows = feed.bags.rows[:: max(1, len(feed.bags.rows) // 5_000)]
     some = feed.vectors[torch.from_numpy(rows).to(feed.device)].float()
     network.centre = some.mean(0)
-    # One spread for all dimensions: some are constant, and their own would be zero.
+    # All dimensions share one spread, because a constant dimension's own would be zero.
     network.spread = (some - network.centre).square().mean().sqrt().clamp(min=1e-3)
     return network
 

@@ -15,7 +15,7 @@ from causal_tasks.models import covariates
 from causal_tasks.models.data import FOLDS, Sample, Scores
 
 MIN_TERM_UNITS = 3
-# Beside a TF-IDF row of length one, which sets how hard the shared penalty bears on covariates.
+# Covariates are scaled against a TF-IDF row of length one. That sets how much the penalty shrinks them.
 NUMBER_SCALE = 0.1
 LEVEL_SCALE = 0.3
 PENALTY = 2.0
