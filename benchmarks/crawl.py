@@ -1,4 +1,4 @@
-"""Pages a second from the local site, with the rate limit lifted. Times include starting the crawler."""
+"""Pages a second from the local site, with the rate limit lifted. The site shares the crawler's process."""
 
 import argparse
 import os
@@ -31,9 +31,9 @@ def main() -> None:
                     "max_pages": pages,
                 }
             )
-            before = sum(os.times()[:4])
+            before = sum(os.times()[:2])
             found, seconds = timed(partial(crawl, source, None, b"key", ()))
-            read, cpu = found.report["pages"], sum(os.times()[:4]) - before
+            read, cpu = found.report["pages"], sum(os.times()[:2]) - before
             got = len(found.frame)
             print(f"| {markup} | {read} | {got} | {seconds:.1f} | {cpu:.1f} | {read / seconds:.0f} |")
 

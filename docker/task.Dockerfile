@@ -11,7 +11,7 @@ ARG UV_DEFAULT_INDEX
 ARG UV_FIND_LINKS
 WORKDIR /source
 COPY pyproject.toml requirements.txt ./
-RUN printf '%s\n' extruct mlflow protego scrapy > unused.txt \
+RUN printf '%s\n' cssselect extruct lxml mlflow parsel protego w3lib > unused.txt \
     && uv pip compile pyproject.toml --constraints requirements.txt --excludes unused.txt \
         ${TORCH:+--torch-backend "$TORCH"} --quiet --no-header --no-annotate --output-file pins.txt
 

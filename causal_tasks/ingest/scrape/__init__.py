@@ -1,6 +1,6 @@
-"""Reviews from the web. Each crawl runs in a process of its own, since Twisted's reactor starts only once."""
+"""Reviews from the web. Start reading at `crawler.crawl`."""
 
+from causal_tasks.ingest.scrape.crawler import Crawl, crawl
 from causal_tasks.ingest.scrape.faults import SiteUnavailable
-from causal_tasks.ingest.scrape.launch import Crawl, crawl
 
 __all__ = ["Crawl", "SiteUnavailable", "crawl"]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from urllib.parse import urljoin
 
 import lxml.etree
 import lxml.html
@@ -10,6 +9,7 @@ from cssselect import SelectorError
 from parsel import Selector
 
 from causal_tasks.errors import InputError
+from causal_tasks.ingest.scrape.access import absolute
 from causal_tasks.ingest.scrape.markup import TOO_DEEP
 from causal_tasks.ingest.scrape.page import ROLES, Page, cell, refuse_too_many, stated_count
 from causal_tasks.ingest.scrape.schema_org import marked_up
@@ -38,8 +38,8 @@ def read_html(text: str, url: str, select: Select, fields: Sequence[str]) -> Pag
         raise InputError(TOO_DEEP) from None
     except SelectorError as error:
         raise InputError(f"A selector under `select` is not valid CSS: {error}. Correct it.") from None
-    base = urljoin(url, document.xpath("//base/@href").get(""))
-    return Page(page.reviews, stated, link and urljoin(base, link))
+    base = document.xpath("//base/@href").get("")
+    return Page(page.reviews, stated, link and absolute(link, absolute(base, url)))
 
 
 def _selected(document: Selector, select: Select, fields: Sequence[str]) -> Page:
@@ -92,6 +92,6 @@ def _next_link(document: Selector, css: str | None) -> str | None:
 
 def _says_next(anchor: lxml.html.HtmlElement) -> bool:
     labels = [" ".join(anchor.text_content().split()), anchor.get("aria-label", ""), anchor.get("title", "")]
-    if not re.search(r"\w", labels[0]):  # An arrow, which only its class explains.
+    if not re.search(r"\w", labels[0]):  # The link is only an arrow, so its class must say what it is.
         labels += f"{anchor.get('class', '')} {anchor.getparent().get('class', '')}".split()
     return any(_NEXT.fullmatch(label[:80]) for label in labels)

@@ -1,4 +1,4 @@
-"""Which review is which, from page to page and from night to night. Reviewers' names go no further."""
+"""Recognises a review across pages and crawls, and replaces reviewers' names with pseudonyms."""
 
 import hashlib
 import json
@@ -28,8 +28,8 @@ def entity_at(address: str) -> str:
     return f"{parts._replace(query=query).geturl()[:300]} ({digest(address)[:6]})"
 
 
-def mark(review: Review) -> str:
-    """What a review with no id is known by. Those that share it can be told apart only side by side."""
+def fingerprint(review: Review) -> str:
+    """What a review with no id is known by. Two that share it are told apart only if one crawl sees both."""
     if review["author"]:
         return digest(review["entity"], review["author"], review["date"] or review["text"])
     rating = review.get(FIRST_RATING, review["rating"])
@@ -45,7 +45,7 @@ def as_row(review: Review) -> Review:
 class Identities:
     def __init__(self, secret: bytes, state: dict[str, Any] | None) -> None:
         self._secret = secret
-        self.owners: dict[str, list[str]] = (state or {}).get("owners", {})
+        self.owners: dict[str, list[str]] = dict((state or {}).get("owners", {}))
         self._namesakes: dict[str, str] = {}
 
     def pseudonymous(self, review: Review) -> Review:
@@ -54,7 +54,7 @@ class Identities:
     def identified(self, review: Review, met: Counter[str]) -> tuple[str, Review]:
         """A key that outlives an edit where the site allows it, and the review with an id if it needs one.
 
-        `met` counts the reviews with no id that one listing has shown tonight, and is updated.
+        `met` counts the reviews with no id that one listing has shown in this crawl, and is updated.
         """
         if name := review["id"]:
             # Some sites number each entity's reviews from 1. A renamed entity keeps its texts.
@@ -65,17 +65,18 @@ class Identities:
             else:
                 self.owners[digest(name)] = mine
         elif review["author"]:
-            key = mark(review)
+            key = fingerprint(review)
             words = digest(key, review["title"], review["text"])
             if not met[key] or met[words]:
                 met.update([key, words])
                 return key, review
-            # The author's second review of the day, or a namesake's. Another's may have the same text.
+            # This is the author's second review of the day, or it is by someone of the same name.
+            # Its text makes its id, unless another author's review has already taken that id.
             name = digest(review["entity"], review["date"], review["text"])
             if self._namesakes.setdefault(name, words) != words:
                 name = words
         else:
-            content = mark(review)
+            content = fingerprint(review)
             met[content] = met[content] + 1 if len(review["text"] or "") < LONG_TEXT else 1
             name = f"{content}-{met[content]}"
         return digest(name), review | {"id": name}

@@ -25,8 +25,6 @@ def json_ld(root: HtmlElement) -> list[Any]:
         script.text = re.sub(r"(//|/\*)? ?\]\]>\s?(\*/)?$", "", script.text)
         try:
             items += JsonLdExtractor().extract_items(script)
-        except RecursionError:
-            raise InputError(TOO_DEEP) from None
         except ValueError:
             if "reviewRating" in script.text:  # Other broken scripts are no concern of ours.
                 raise InputError("Its reviews are not valid JSON-LD. Read them with `select`.") from None
@@ -36,7 +34,7 @@ def json_ld(root: HtmlElement) -> list[Any]:
 
 
 def microdata(root: HtmlElement) -> list[Any]:
-    """RDFa too. Its attributes are rewritten as microdata's, which keeps the reviews in the page's order."""
+    """Microdata and RDFa. RDFa is rewritten as microdata, which keeps the reviews in the page's order."""
     if root.xpath("count(//*[@itemprop or @property or @itemscope or @typeof])") > MAX_PROPERTIES:
         raise InputError(f"It marks up over {MAX_PROPERTIES:,} elements. Ask the site for smaller pages.")
     if root.xpath("boolean(//*[@typeof])"):
@@ -63,7 +61,7 @@ def _rewrite_rdfa(root: HtmlElement) -> None:
 
 
 def _plain(value: Any, depth: int) -> Any:
-    """Without prefixes on names or wrappers around values, and with "type" and "id" for keys."""
+    """The value with no prefixes on names and no wrappers around values. "@id" becomes "id"."""
     if depth > MAX_DEPTH:
         raise InputError(TOO_DEEP)
     if isinstance(value, list):

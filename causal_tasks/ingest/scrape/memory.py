@@ -20,16 +20,16 @@ _READING = {*KINDS, "select", "paging", "scale", "date_format"}
 
 
 class Memory:
-    """The key also holds all that shapes a page's rows: with other settings, every page is read again."""
+    """The key depends on the settings that shape a page's rows, so changing one rereads every page."""
 
     def __init__(self, source: WebSource, fields: Sequence[str], secret: bytes) -> None:
         reading = json.dumps([VERSION, source.model_dump(include=_READING), sorted(fields)])
         self._cipher = Fernet(base64.urlsafe_b64encode(hmac.digest(secret, reading.encode(), "sha256")))
 
-    def sealed(self, remembered: dict[str, Any]) -> str:
+    def encrypt(self, remembered: dict[str, Any]) -> str:
         return self._cipher.encrypt(zlib.compress(json.dumps(remembered).encode())).decode()
 
-    def opened(self, sealed: str) -> dict[str, Any]:
+    def decrypt(self, sealed: str) -> dict[str, Any]:
         try:
             return dict(json.loads(zlib.decompress(self._cipher.decrypt(sealed))))
         except InvalidToken:

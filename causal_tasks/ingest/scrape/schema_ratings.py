@@ -16,7 +16,7 @@ _STARS = re.compile(rf"({_NUMBER})\s*(?:stars?|%)?(?:\s*(?:/|out of|of)\s*({_NUM
 
 
 def overall_rating(review: Item, ratings: list[Item]) -> str | None:
-    """As "4/5", or as "4 (0 to 5)" where the lowest is not 1. None if only aspects are rated."""
+    """The rating as "4/5", or as "4 (0 to 5)" if the worst is not 1. None if only aspects are rated."""
     rating = _overall([each for each in ratings if text_of(each, "ratingValue", "name", "value")])
     worst = _number(text_of(rating, "worstRating") or text_of(review, "worstRating"))
     parts = _STARS.fullmatch(_stars(review, rating) or "")

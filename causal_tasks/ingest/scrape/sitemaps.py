@@ -3,11 +3,11 @@
 import gzip
 import zlib
 from io import BytesIO
-from urllib.parse import urljoin
 
 import lxml.etree
 
 from causal_tasks.errors import InputError
+from causal_tasks.ingest.scrape.access import absolute
 from causal_tasks.ingest.scrape.faults import too_large
 from causal_tasks.study.addresses import shown
 
@@ -17,7 +17,7 @@ MAX_SITEMAP_BYTES = 50 * 2**20  # As sitemaps.org has it.
 def read_sitemap(body: bytes, url: str) -> tuple[list[str], bool]:
     """Its addresses, and whether they are of further sitemaps.
 
-    Strict, since a cut file or an error page would otherwise pass for a site with fewer pages.
+    The parsing is strict, since a cut file or an error page would otherwise pass for a smaller site.
     """
     try:
         if body.startswith(b"\x1f\x8b"):
@@ -29,18 +29,18 @@ def read_sitemap(body: bytes, url: str) -> tuple[list[str], bool]:
         places, kind = [], ""
     if kind not in ("urlset", "sitemapindex"):
         raise InputError(f"{shown(url)} is not a whole XML sitemap. Check the address.")
-    return [urljoin(url, place) for place in places], kind == "sitemapindex"
+    return [absolute(place, url) for place in places], kind == "sitemapindex"
 
 
 def _locations(xml: bytes) -> tuple[list[str], str]:
-    """With the root's name. Elements are dropped as they are read: the tree would be many times the file."""
+    """The addresses and the root's name. Elements are dropped once read, since a whole tree is very large."""
     places, depth, name = [], 0, ""
     events = lxml.etree.iterparse(BytesIO(xml), ("start", "end"), resolve_entities=False, huge_tree=True)
     for event, element in events:
         depth += 1 if event == "start" else -1
         if event == "end":
             name = element.tag.rpartition("}")[2]
-            if name == "loc" and depth == 2 and element.text:  # An image's lies deeper.
+            if name == "loc" and depth == 2 and element.text:  # The address of an image lies deeper.
                 places.append(element.text.strip())
             while depth and element.getprevious() is not None:
                 del element.getparent()[0]

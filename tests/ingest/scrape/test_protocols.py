@@ -6,8 +6,8 @@ import json
 import pytest
 
 from causal_tasks.errors import InputError
-from causal_tasks.ingest.scrape.link_header import next_link
-from causal_tasks.ingest.scrape.robots import AGENT, read_robots
+from causal_tasks.ingest.scrape.access import AGENT, read_robots
+from causal_tasks.ingest.scrape.responses import next_link
 from causal_tasks.ingest.scrape.sitemaps import read_sitemap
 from causal_tasks.simulate.site import Reply, Site, serving
 
