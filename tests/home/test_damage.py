@@ -151,7 +151,7 @@ def test_what_cannot_be_made_again_is_named_and_its_remedy_works(store, whystars
     job = job_at(".whystars")
     store.write(job.paths.audit(job.line), document({}))
     damage(store, "/report/|/alerts/.*2.json", "deleted")
-    patterns = ("/alerts/.*1.json", "/audits/", "/history/.*1.parquet")
+    patterns = ("/audits/", "/history/.*1.parquet", "/alerts/.*1.json")
     for key in [key for pattern in patterns for key in damage(store, pattern, way)]:
         done = whystars("alerts", "inn.yaml")
         assert (done.code, store.url(key) in done.err, "delete it" in done.err) == (2, True, True)
