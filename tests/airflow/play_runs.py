@@ -19,7 +19,7 @@ from unittest.mock import patch
 from causal_tasks.bundle import folder
 from causal_tasks.home.manifests import snapshot_ids
 from causal_tasks.home.reports import pointer_of
-from causal_tasks.runners import orders as remote
+from causal_tasks.runners import single
 from causal_tasks.store import open_store
 from causal_tasks.study import load_study
 from causal_tasks.upkeep import prune as retention
@@ -43,7 +43,7 @@ from airflow.utils.session import create_session  # noqa: E402
 upgradedb()
 dags = DagBag(folder("dags")).dags
 pod_runner = sys.modules["whystars_operator"].PodRunner
-real_stage, real_operator, real_prune = remote.run_stage, pod_runner.operator, retention.prune
+real_stage, real_operator, real_prune = single.run_stage, pod_runner.operator, retention.prune
 OTHER_PRUNE = "leases/prune/other.json"
 
 
@@ -77,8 +77,7 @@ def note_error(context):
     seen["error"] = str(context["exception"])
 
 
-pod_runner.operator, remote.run_stage, retention.prune = child_process, watched_stage, watched_prune
-sys.modules["whystars_run"].run_stage = watched_stage
+pod_runner.operator, single.run_stage, retention.prune = child_process, watched_stage, watched_prune
 played, original = {}, path.read_text()
 for name, step in steps.items():
     seen = played[name] = {"pods": []}

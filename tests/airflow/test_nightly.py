@@ -72,7 +72,7 @@ def test_names_stay_text_and_a_thin_aspect_is_no_failure(analysis):
 
 
 def test_a_run_prints_a_line_for_each_task_and_the_report(night, analysis):
-    assert len(night.stderr.splitlines()) == 1 + 11 + 4 * len(analysis.effects)
+    assert len(night.stderr.splitlines()) == 1 + 16 + 3 * len(analysis.effects)
     assert night.stdout.endswith(f"Report: {analysis.report}\n")
     assert Path(analysis.report).is_file()
 

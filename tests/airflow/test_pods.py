@@ -125,7 +125,7 @@ def test_an_order_gives_what_the_stage_gives_here_and_leaves_nothing_behind(orde
 def test_an_image_of_other_code_refuses_the_order(order_of, whystars, monkeypatch):
     order, store = order_of("plan")
     with placed(order, store, "task") as id:
-        monkeypatch.setattr("causal_tasks.stages.job.code_version", lambda: "other")
+        monkeypatch.setattr("causal_tasks.runners.orders.build", lambda: "other")
         assert whystars("order", id, "--home", store.url()).code == 2
         with pytest.raises(InputError, match="same source"):
             reply_to(id, store)
@@ -135,9 +135,10 @@ LOCAL_STAGES = """
 import sys, runpy
 runpy.run_path(sys.argv[1])
 from causal_tasks.runners.orders import Order
+from causal_tasks.stages.graph import STAGES
 from causal_tasks.store import open_store
 order, store = Order.model_validate_json(sys.argv[2]), open_store(sys.argv[3])
-for stage in ("validate", "plan", "split", "estimate", "report", "publish", "alerts", "plan"):
+for stage in (*(name for name, stage in STAGES.items() if stage.needs and not stage.torch), "plan"):
     result = order.model_copy(update={"stage": stage}).run(store)
 assert result["done"]
 """

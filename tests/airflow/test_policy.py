@@ -4,31 +4,13 @@ import json
 import os
 import subprocess
 import sys
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from causal_tasks.bundle import folder
+from causal_tasks.stages.graph import STAGES, leading_to
 
-STAGES = [
-    "ingest",
-    "validate",
-    "plan",
-    "split",
-    "encode_shard",
-    "encode",
-    "label",
-    "tune",
-    "train",
-    "refit",
-    "estimate",
-    "explain",
-    "report",
-    "publish",
-    "alerts",
-    "prune",
-]
 HEAVY = {
     "captum",
     "duckdb",
@@ -118,11 +100,17 @@ def test_runs_never_overlap_catch_up_or_crowd_the_machine(dags):
 
 def test_stages_run_in_order_and_the_divisible_ones_are_mapped(dags):
     tasks = dags["whystars_bistros"]["tasks"]
-    assert sorted(tasks) == sorted([*STAGES, "snapshot"])
-    for earlier, later in pairwise(STAGES):
-        assert earlier in tasks[later]["upstream"]
+    nightly = STAGES.keys() - {"audit"}
+    assert tasks.keys() == {*nightly, "encode_shard", "snapshot", "prune"}
+
+    def before(name):
+        return {name}.union(*map(before, tasks[name]["upstream"]))
+
+    for name in nightly:
+        assert before(name) - {"encode_shard"} == {stage.name for stage in leading_to(name)}
+    assert before("prune") == tasks.keys() - {"snapshot"}
     mapped = {name for name, task in tasks.items() if task["mapped"]}
-    assert mapped == {"encode_shard", "tune", "train", "refit", "estimate", "explain"}
+    assert mapped == {"encode_shard", "tune", "train", "refit", "explain"}
     assert tasks["publish"]["links"] == ["Report", "MLflow run"]
 
 
@@ -151,7 +139,7 @@ def test_with_pods_the_torch_tasks_share_a_pool_and_parsing_stays_light(tmp_path
     parsed = parse(tmp_path / "one.yaml", tmp_path, WHYSTARS_PODS=str(tmp_path / "pods.yaml"))
     tasks = [each for dag in parsed["dags"].values() for each in dag["tasks"].items()]
     pooled = {name for name, task in tasks if task["pool"] == "whystars_gpu"}
-    assert pooled == {"encode_shard", "encode", "label", "tune", "train", "refit", "explain", "audit"}
+    assert pooled == {"encode_shard", "encode", "label", "tune", "train", "refit", "explain", "watch", "audit"}
     assert not HEAVY & set(parsed["imported"])
 
 

@@ -14,7 +14,7 @@ from causal_tasks.simulate.schools import simulate_schools
 from causal_tasks.study import load_pack
 
 TEMPLATE = "{{ 6 * 7 }}"
-QUIET = ["alerts", "ingest", "plan", "prune", "publish", "validate"]
+QUIET = ["alerts", "ingest", "prune", "publish", "split", "validate"]
 
 
 def play(place, steps, home=None, env=None, **settings):
