@@ -17,8 +17,10 @@ from causal_tasks.stages.train import PREDICTIONS
 from causal_tasks.stages.watch import watched
 from causal_tasks.store import document
 
-# A verdict on the edge of a threshold would otherwise be announced each time it crossed.
+# A verdict on the edge of a threshold would be announced each time that it crossed. So one that was already
+# seen in the last QUIET_NIGHTS is announced again only when it has held for STEADY_NIGHTS.
 QUIET_NIGHTS = 30
+STEADY_NIGHTS = 7
 # How many nights back the recent window may begin.
 REACHES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 
@@ -39,13 +41,19 @@ def alerts(job: Job) -> list[Alert]:
     folder = f"{job.paths.alerts}/{job.line}"
     key = f"{folder}/{job.snapshot.id}.json"
     try:
-        told = job.store.read_json(key)
+        record = job.store.read_json(key)
     except (Damaged, FileNotFoundError) as error:
         earlier = [each for each in job.store.keys(folder) if each < key]
         content = document(_tonight(job, job.store.read_json(earlier[-1]) if earlier else {}))
         (job.store.write if isinstance(error, Damaged) else job.store.create)(key, content)
-        told = job.store.read_json(key)
-    return [Alert(**alert) for alert in told["alerts"]]
+        record = job.store.read_json(key)
+    return [Alert(**alert) for alert in record["alerts"]]
+
+
+def is_news(level: str, announced: str, earlier: list[str]) -> bool:
+    """Whether tonight's verdict should replace the one that was last announced."""
+    steady = earlier[1 - STEADY_NIGHTS :] == [level] * (STEADY_NIGHTS - 1)
+    return level != announced and (steady or level not in earlier[-QUIET_NIGHTS:])
 
 
 def _tonight(job: Job, last: dict[str, Any]) -> dict[str, Any]:
@@ -54,16 +62,17 @@ def _tonight(job: Job, last: dict[str, Any]) -> dict[str, Any]:
     ends, starts, verdicts = last.get("ends", []), dict(last.get("starts", {})), {}
     end = [dates.max().isoformat()] if dates.count() else []
     cuts = sorted({np.datetime64(ends[-min(reach, len(ends))]) for reach in REACHES if ends})
-    found = []
+    found, announced = [], {}
     for effect in effects:
         name, level = effect.aspect, effect.verdict.level if effect.verdict else "not estimable"
         seen = last.get("verdicts", {}).get(name, [])
         verdicts[name] = [*seen, level][-QUIET_NIGHTS:]
-        if seen and level not in seen:
+        announced[name] = last.get("announced", {}).get(name, seen[-1] if seen else level)
+        if is_news(level, announced[name], seen):
             detail = effect.verdict.sentence if effect.verdict else f"That is because {effect.reason}"
-            found.append(
-                Alert("verdict", name, f"{name}: the verdict went from {seen[-1]} to {level}. {detail}")
-            )
+            message = f"{name}: the verdict went from {announced[name]} to {level}. {detail}"
+            found.append(Alert("verdict", name, message))
+            announced[name] = level
         if (
             end
             and cuts
@@ -75,8 +84,8 @@ def _tonight(job: Job, last: dict[str, Any]) -> dict[str, Any]:
                 f"{shift.cut.astype('datetime64[D]')}, and has been {shift.after:+.2f} since."
             )
             found.append(Alert("effect", name, message))
-    alerts = [asdict(alert) for alert in found]
-    return {"alerts": alerts, "ends": (ends + end)[-REACHES[-1] :], "starts": starts, "verdicts": verdicts}
+    record = {"ends": (ends + end)[-REACHES[-1] :], "starts": starts, "verdicts": verdicts}
+    return record | {"announced": announced, "alerts": [asdict(alert) for alert in found]}
 
 
 def _shift(
