@@ -53,9 +53,12 @@ def _explore(job: Job, parsed: int) -> Discovery:
 
 
 def _or_reason(kind: type[Part], find: Callable[[], Part]) -> Part:
-    """A fault in an optional library must not cost a night its effects."""
+    """A fault in an optional library must not cost a night its effects.
+
+    An OSError, such as a full disk, may pass. It fails the stage, so that it is never stored as the result.
+    """
     try:
         return find()
-    except (ArithmeticError, ImportError, OSError, RuntimeError, ValueError) as error:
+    except (ArithmeticError, ImportError, RuntimeError, ValueError) as error:
         log.warning("Warning: %s could not be found: %s", kind.__name__.lower(), error)
         return kind(reason=f"{kind.__name__} could not be found: {error}")
