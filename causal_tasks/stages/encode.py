@@ -1,11 +1,14 @@
 """Stage: encode the clauses that are new."""
 
+import numpy as np
+
 from causal_tasks.home.artifacts import Output
-from causal_tasks.home.cache import model_stamp
+from causal_tasks.home.cache import Cache, model_stamp
 from causal_tasks.labels.pretrained import encode_texts, view_of
 from causal_tasks.results.stages import Encoded
 from causal_tasks.stages.job import Job, Request
 from causal_tasks.stages.split import clauses, load_corpus
+from causal_tasks.store import document
 from causal_tasks.text.vectors import Vectors
 
 
@@ -15,8 +18,21 @@ def inputs(job: Job) -> str:
 
 
 def compute(job: Job) -> Output:
-    encoder = job.study.vector_encoder
-    return Output(encode_texts(job.store, encoder, load_corpus(job).texts) if encoder else Encoded())
+    if not (encoder := job.study.vector_encoder):
+        return Output(Encoded())
+    encoded = encode_texts(job.store, encoder, load_corpus(job).texts)
+    job.store.write(job.paths.pin("vectors"), document({"encoder": encoded.encoder, "space": encoded.space}))
+    return Output(encoded)
+
+
+def uncached(job: Job) -> int:
+    """Counts the clauses left to encode, with no torch, by the cache that this encoder last filled."""
+    keys, pin = load_corpus(job).texts["key"], job.paths.pin("vectors")
+    last = job.store.read_json(pin) if job.store.exists(pin) else {}
+    if last.get("encoder") != inputs(job):
+        return len(keys)
+    known = [shard.keys for shard in Cache(job.store, last["space"]).shards()]
+    return int((~keys.isin(np.concatenate([np.empty(0, np.uint64), *known]))).sum())
 
 
 def run(job: Job, request: Request) -> dict[str, int]:

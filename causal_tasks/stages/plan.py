@@ -5,15 +5,13 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
-
 from causal_tasks.errors import Damaged
-from causal_tasks.home.cache import caches
 from causal_tasks.home.reports import pointer_of
 from causal_tasks.models.data import FOLDS
 from causal_tasks.results.stages import Plan
+from causal_tasks.stages.encode import uncached
 from causal_tasks.stages.job import Job, Request, Unfinished
-from causal_tasks.stages.split import clauses, load_corpus
+from causal_tasks.stages.split import clauses
 from causal_tasks.study.models import MODELS
 
 SHARD_CLAUSES = 500_000
@@ -30,22 +28,12 @@ def plan(job: Job) -> Plan:
         reported = replace(job, computes=False).artifact("report")
         if (pointer_of(job.store, study.name) or {}).get("folder") == reported.folder:
             return Plan(True, aspects, _parts(1), [])
-    new = _uncached(job, study.vector_encoder) if study.vector_encoder and count > SHARD_CLAUSES else 0
+    new = uncached(job) if study.vector_encoder and count > SHARD_CLAUSES else 0
     folds = _parts(FOLDS) if MODELS[study.model].by_fold else []
     shards = _parts(max(1, math.ceil(new / SHARD_CLAUSES)))
     return Plan(
         False, aspects, shards, [{"aspect": name, "part": part} for name in aspects for part in folds]
     )
-
-
-def _uncached(job: Job, encoder: str) -> int:
-    known = [
-        shard.keys
-        for each in caches(job.store)
-        if each.space.startswith("vectors-")
-        for shard in each.shards()
-    ]
-    return int((~load_corpus(job).texts["key"].isin(np.concatenate([np.empty(0, np.uint64), *known]))).sum())
 
 
 def _parts(count: int) -> list[str]:
