@@ -40,9 +40,11 @@ def runs(tmp_path_factory):
         "recovered": {"edit": "["},
         "quiet": {},
         "trial": {"conf": {"aspects": ["moat"], "alpha": "2"}, "copy": {"few.csv": "reviews.csv"}},
+        "forced": {"conf": {"aspects": ["moat"], "alpha": "2", "force": True}},
+        "again": {"conf": {"aspects": ["moat"], "alpha": "2"}},
         "misspelt": {"conf": {"modle": "words"}},
         "shrunk": {},
-        "dated": {"conf": {"date": str(datetime.now(UTC).date()), "aspects": ["moat"], "force": True}},
+        "dated": {"conf": {"date": str(datetime.now(UTC).date()), "aspects": ["moat"]}},
         "accepted": {"conf": {"accept": True}, "crash": "alerts"},
         "late": {},
         "told": {"env": {"WHYSTARS_KEEP_DAYS": "a month"}},
@@ -90,7 +92,7 @@ def test_a_starting_scheduler_makes_the_pool(runs):
 
 
 def test_force_makes_a_new_result(runs):
-    assert runs["dated"]["report"]["key"] != runs["trial"]["report"]["key"]
+    assert runs["forced"]["report"]["key"] != runs["trial"]["report"]["key"] == runs["again"]["report"]["key"]
 
 
 def test_a_misspelt_field_is_refused_and_not_published(runs):
