@@ -139,7 +139,7 @@ def test_with_pods_the_torch_tasks_share_a_pool_and_parsing_stays_light(tmp_path
     parsed = parse(tmp_path / "one.yaml", tmp_path, WHYSTARS_PODS=str(tmp_path / "pods.yaml"))
     tasks = [each for dag in parsed["dags"].values() for each in dag["tasks"].items()]
     pooled = {name for name, task in tasks if task["pool"] == "whystars_gpu"}
-    assert pooled == {"encode_shard", "encode", "label", "tune", "train", "refit", "explain", "watch", "audit"}
+    assert pooled == {"encode_shard", *(name for name, stage in STAGES.items() if stage.torch)}
     assert not HEAVY & set(parsed["imported"])
 
 

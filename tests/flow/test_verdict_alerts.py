@@ -18,7 +18,8 @@ def alerts_over(monkeypatch):
             effect = SimpleNamespace(aspect="price", verdict=SimpleNamespace(level=level, sentence=""))
             job = SimpleNamespace(artifact=lambda _, effect=effect: SimpleNamespace(effects=[effect]))
             record = alerts._tonight(job, record)
-            raised |= {night: alert["message"].strip() for alert in record["alerts"]}
+            for alert in record["alerts"]:
+                raised[night] = alert["message"].strip()
         return raised
 
     return play
