@@ -1,4 +1,4 @@
-"""A reviewer's name as a keyed hash. The crawler's process imports this, so it loads no pandas."""
+"""A reviewer's name as a keyed hash."""
 
 import hashlib
 import re
