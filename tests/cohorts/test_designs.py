@@ -149,7 +149,7 @@ def test_a_design_names_the_column_that_it_lacks(job_of, design, lacks):
 
 def test_the_papers_protocol_runs_end_to_end(job_of, by_school, tiny_encoder):
     settings = load_study(Path(__file__).parents[2] / "examples" / "paper.yaml").model_dump(
-        exclude={"sources"}
+        exclude={"sources", "pack"}
     )
     tiny = {"base": tiny_encoder, "epochs": 1, "max_tokens": 32}
     job = job_of(
