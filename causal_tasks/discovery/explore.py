@@ -1,7 +1,6 @@
 """Discovery from end to end: find on the explored part of the reviews, and measure on the rest."""
 
 import textwrap
-from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,7 +14,7 @@ from causal_tasks.discovery.sample import draw_sample
 from causal_tasks.discovery.shares import break_down, periods
 from causal_tasks.discovery.stories import MIN_REVIEWS, count_stories, unnamed
 from causal_tasks.labels.keywords import find_keywords
-from causal_tasks.labels.triples import parse_triples, parser_missing
+from causal_tasks.labels.triples import Triple, parse_triples, parser_missing
 from causal_tasks.results.discovery import Breakdown, Narratives, Topics
 from causal_tasks.study import Aspect, Study
 from causal_tasks.text.corpus import Corpus
@@ -57,14 +56,8 @@ def find_proposals(reviews: pd.DataFrame, corpus: Corpus, study: Study, names: N
             columns.append(("period", periods(rest.reviews["date"])))
         breakdowns = [break_down(name, values, mentions, cluster) for name, values in columns]
     none = f"No unlisted topic recurs in the {len(sample.reviews):,} reviews that were explored."
-    return Topics(
-        proposals,
-        _as_yaml(entries),
-        breakdowns,
-        len(sample.reviews),
-        len(rest.reviews),
-        None if proposals else none,
-    )
+    reason = None if proposals else none
+    return Topics(proposals, _as_yaml(entries), breakdowns, len(sample.reviews), len(rest.reviews), reason)
 
 
 def find_narratives(
@@ -80,12 +73,7 @@ def find_narratives(
     entries = [
         {
             "name": unused_name(each.sentence, {aspect.name for aspect in study.aspects}),
-            "narrative": {
-                "agent": each.agent,
-                "verb": each.verb,
-                "patient": each.patient,
-                "negated": each.negated,
-            },
+            "narrative": {role: getattr(each, role) for role in Triple._fields},
             "discovered": split,
         }
         for each in stories
@@ -94,9 +82,7 @@ def find_narratives(
     return Narratives(stories, _as_yaml(entries), len(sample.texts), len(rating), None if stories else none)
 
 
-def _as_yaml(entries: Sequence[dict[str, Any]]) -> str:
+def _as_yaml(entries: list[dict[str, Any]]) -> str:
     """Indented to go under `aspects:` as `whystars init` writes it."""
-    text = yaml.safe_dump(
-        list(entries), sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
-    )
+    text = yaml.safe_dump(entries, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100)
     return textwrap.indent(text, "  ") if entries else ""

@@ -27,9 +27,8 @@ def propose(sample: Excerpt, aspects: Sequence[Aspect], names: Names, seed: int)
         return []
     stems, rating = stem_texts(sample.texts[free]), sample.reviews["rating"].to_numpy(float)
     nouns = common_nouns(stems, sample.texts[free])
-    groups = word_groups(stems, nouns[[not names.is_name(word) for word in stems.spellings[nouns]]])[
-        :MAX_TOPICS
-    ]
+    nouns = nouns[[not names.is_name(word) for word in stems.spellings[nouns]]]
+    groups = word_groups(stems, nouns)[:MAX_TOPICS]
     prevalence = (rating - rating.mean())[sample.review[free], None]
     topics = [
         Aspect(name=words[0][:100], keywords=tuple(words))

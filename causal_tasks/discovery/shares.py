@@ -31,22 +31,13 @@ def break_down(column: str, values: pd.Series, mentions: pd.DataFrame, cluster: 
     sizes = pd.Series(cluster).groupby(codes).agg(["size", "nunique"])
     large = sizes[(sizes["size"] >= MIN_REVIEWS) & (sizes["nunique"] >= MIN_CLUSTERS)]
     if len(large) < 2:
-        return Breakdown(
-            column,
-            left_out=len(codes),
-            reason=f"Fewer than two of its values have {MIN_REVIEWS} reviews from {MIN_CLUSTERS} clusters.",
-        )
-    groups = [
-        Group(
-            labels[code],
-            int((codes == code).sum()),
-            [
-                _share(str(name), said.to_numpy(float), codes == code, cluster)
-                for name, said in mentions.items()
-            ],
-        )
-        for code in sorted(large["size"].nlargest(MAX_GROUPS).index)
-    ]
+        reason = f"Fewer than two of its values have {MIN_REVIEWS} reviews from {MIN_CLUSTERS} clusters."
+        return Breakdown(column, left_out=len(codes), reason=reason)
+    groups = []
+    for code in sorted(large["size"].nlargest(MAX_GROUPS).index):
+        inside = codes == code
+        shares = [_share(str(name), said.to_numpy(float), inside, cluster) for name, said in mentions.items()]
+        groups.append(Group(labels[code], int(inside.sum()), shares))
     return Breakdown(column, groups, len(codes) - sum(group.reviews for group in groups))
 
 
@@ -63,12 +54,5 @@ def _share(topic: str, said: np.ndarray, inside: np.ndarray, cluster: np.ndarray
         size = min(size, share * (1 - share) * (_Z / (own.ci_high - share)) ** 2)
     centre = (share * size + _Z**2 / 2) / (size + _Z**2)
     margin = _Z * float(np.sqrt(share * (1 - share) * size + _Z**2 / 4)) / (size + _Z**2)
-    return Share(
-        topic,
-        share,
-        max(centre - margin, 0.0),
-        min(centre + margin, 1.0),
-        gap.estimate,
-        gap.ci_low,
-        gap.ci_high,
-    )
+    low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
+    return Share(topic, share, low, high, gap.estimate, gap.ci_low, gap.ci_high)

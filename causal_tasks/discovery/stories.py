@@ -30,38 +30,35 @@ def unnamed(triples: Sequence[Triple], names: Names) -> list[Triple]:
 def count_stories(triples: Sequence[Sequence[Triple]], review: np.ndarray, rating: np.ndarray) -> list[Story]:
     """`triples` and `review` are by clause, and `rating` by review. A review counts once for a story."""
     rows = [(*triple, own) for own, found in zip(review, triples, strict=True) for triple in found]
-    told = pd.DataFrame(rows, columns=[*Triple._fields, "review"])
+    actions = pd.DataFrame(rows, columns=[*Triple._fields, "review"])
     # Something must be acted on, and some party must be more than a pronoun.
-    told = told[
-        (told["patient"] != "") & ~told[_ROLES].isin(_UNNAMED).all(axis=1) & ~told["verb"].isin(_STATES)
-    ]
-    if told.empty:
+    has_noun = ~actions[_ROLES].isin(_UNNAMED).all(axis=1)
+    actions = actions[(actions["patient"] != "") & has_noun & ~actions["verb"].isin(_STATES)]
+    if actions.empty:
         return []
-    head = _heads(told)
-    groups = told.groupby([told["agent"].map(head), "verb", told["patient"].map(head), "negated"])
+    head = _heads(actions)
+    groups = actions.groupby([actions["agent"].map(head), "verb", actions["patient"].map(head), "negated"])
     counts = groups["review"].nunique()
     stories = []
     for key, count in counts[counts >= MIN_REVIEWS].nlargest(MAX_STORIES).items():
         own, (_, verb, _, negated) = groups.get_group(key), key
         agent, patient = ([word for word in own[role].value_counts().index if word] for role in _ROLES)
-        sentence = ", ".join(
-            [agent[0] if agent else "(anyone)", f"not {verb}" if negated else verb, patient[0]]
-        )
+        action = f"not {verb}" if negated else verb
+        sentence = ", ".join([agent[0] if agent else "(anyone)", action, patient[0]])
         mean = float(rating[own["review"].unique()].mean())
         stories.append(Story(sentence, agent, verb, patient, bool(negated), int(count), mean))
     return stories
 
 
-def _heads(told: pd.DataFrame) -> dict[str, str]:
+def _heads(actions: pd.DataFrame) -> dict[str, str]:
     """Each word's cluster, named by its commonest word. Words join if they do and undergo the same things."""
-    uses = told.melt("verb", _ROLES, "role", "word")
+    uses = actions.melt("verb", _ROLES, "role", "word")
     counts = uses["word"].value_counts()
     head = {word: word for word in counts.index}
     words = counts[(counts >= MIN_USES) & ~counts.index.isin(_UNNAMED)].index[:MAX_NOUNS]
     if len(words) > 1:
-        table = (
-            uses.groupby(["word", "role", "verb"]).size().loc[words].unstack(["role", "verb"], fill_value=0)
-        )
+        sizes = uses.groupby(["word", "role", "verb"]).size()
+        table = sizes.loc[words].unstack(["role", "verb"], fill_value=0)
         labels = cluster_rows(associations(table.loc[words].to_numpy()), MAX_DISTANCE)
         head |= pd.Series(words, words).groupby(labels).transform("first").to_dict()
     return head

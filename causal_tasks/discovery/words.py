@@ -88,8 +88,6 @@ def cluster_rows(profiles: np.ndarray, distance: float) -> np.ndarray:
     """Average linkage by cosine. A row of zeros stays alone."""
     labels, known = len(profiles) + np.arange(len(profiles)), profiles.any(axis=1)
     if known.sum() > 1:
-        linkage = AgglomerativeClustering(
-            None, metric="cosine", linkage="average", distance_threshold=distance
-        )
-        labels[known] = linkage.fit_predict(profiles[known])
+        model = AgglomerativeClustering(None, metric="cosine", linkage="average", distance_threshold=distance)
+        labels[known] = model.fit_predict(profiles[known])
     return labels

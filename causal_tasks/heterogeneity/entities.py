@@ -58,9 +58,8 @@ def entity_stakes(
 def by_entity(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """The aspects' tables as one, with each entity's largest gain first."""
     table = pd.concat([each for each in tables if len(each)] or [pd.DataFrame(columns=COLUMNS)])
-    return table.sort_values(
-        ["entity", "stars_at_stake", "aspect"], ascending=[True, False, True], ignore_index=True
-    )
+    order = ["entity", "stars_at_stake", "aspect"]
+    return table.sort_values(order, ascending=[True, False, True], ignore_index=True)
 
 
 def leading(table: pd.DataFrame) -> list[EntityStakes]:

@@ -1,5 +1,6 @@
 """An honest causal forest (Wager and Athey, 2018) on out-of-fold residuals, cross-fitted by cluster."""
 
+from collections import Counter
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -9,11 +10,15 @@ from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 from causal_tasks.effects.estimators import Predictions, aipw_scores, average
+from causal_tasks.results.heterogeneity import Importance
 
 TREES_PER_FOLD = 50
 MAX_DEPTH = 8
 MAX_TREE_UNITS = 8_000
 MAX_SPLIT_CANDIDATES = 15
+MAX_PAIRS = 10
+# Importance ignores deeper splits, which are mostly noise and favour variables with many values.
+LEVELS = 3
 
 
 @dataclass(frozen=True)
@@ -82,3 +87,30 @@ def prediction_p_value(fit: Predictions, effects: np.ndarray, fold: np.ndarray) 
 def spread(effects: np.ndarray) -> dict[str, float]:
     quantiles = {f"p{point}": float(np.percentile(effects, point)) for point in (10, 25, 50, 75, 90)}
     return {"mean": float(effects.mean()), "sd": float(effects.std()), **quantiles}
+
+
+def minimal_depths(trees: list[Any], variables: list[str]) -> tuple[list[Importance], list[Importance]]:
+    """The importance of each variable and of the leading pairs, by minimal depth (Ishwaran and others, 2010).
+
+    `variables` names each feature's column. A split that is deeper than LEVELS, or absent, counts as LEVELS.
+    """
+    saved = Counter[tuple[str, ...]]({(name,): 0 for name in variables})
+    for tree in trees:
+        saved.update({names: LEVELS - depth for names, depth in _first_depths(tree, variables).items()})
+    ranked = [Importance(list(names), LEVELS - total / len(trees)) for names, total in saved.most_common()]
+    pairs = [each for each in ranked if len(each.variables) == 2]
+    return [each for each in ranked if len(each.variables) == 1], pairs[:MAX_PAIRS]
+
+
+def _first_depths(tree: Any, variables: list[str]) -> dict[tuple[str, ...], int]:
+    left, right, feature = tree.children_left, tree.children_right, tree.feature
+    first: dict[tuple[str, ...], int] = {}
+    # Breadth first, so that the first sighting is the shallowest.
+    queue: list[tuple[int, tuple[str, ...]]] = [(0, ())]
+    for node, above in queue:
+        if left[node] >= 0 and len(above) < LEVELS:
+            name = variables[feature[node]]
+            for other in (name, *above):
+                first.setdefault(tuple(sorted({name, other})), len(above))
+            queue += [(child, (*above, name)) for child in (left[node], right[node])]
+    return first

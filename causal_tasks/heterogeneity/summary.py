@@ -7,7 +7,6 @@ from causal_tasks.effects.segments import segment_effects
 from causal_tasks.errors import NotEstimable
 from causal_tasks.heterogeneity import forest
 from causal_tasks.heterogeneity.features import features_of, matrix_of
-from causal_tasks.heterogeneity.importance import minimal_depths
 from causal_tasks.heterogeneity.tree import readable_tree
 from causal_tasks.results.effect import Segment
 from causal_tasks.results.heterogeneity import ColumnTest, Forest, Heterogeneity
@@ -68,6 +67,6 @@ def _forest(fit: Predictions, units: pd.DataFrame, variables: pd.DataFrame, seed
     return Forest(
         forest.spread(grown.effects),
         forest.prediction_p_value(fit, grown.effects, fold),
-        *minimal_depths(grown.trees, [feature.variable for feature in features]),
+        *forest.minimal_depths(grown.trees, [feature.variable for feature in features]),
         readable_tree(fit, features, matrix, fold),
     )

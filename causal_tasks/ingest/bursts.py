@@ -51,9 +51,8 @@ def find_bursts(reviews: pd.DataFrame, new: np.ndarray, scale: Scale, released: 
     if sample["date"].max() - sample["date"].min() > 2 * WINDOW:
         searches.append([_surplus(members, _densest(days, days[members])) for members in groups])
     elif sum(map(len, groups)) <= MAX_COPIED_SHARE * len(sample):  # No dates say what is usual.
-        searches.append(
-            [each for each in groups if len(each) >= max(2 * MIN_COPIES, MIN_SHARE * len(sample))]
-        )
+        fewest = max(2 * MIN_COPIES, MIN_SHARE * len(sample))
+        searches.append([each for each in groups if len(each) >= fewest])
     for found in ([burst for burst in search if len(burst)] for search in searches):
         for burst in found if len(found) <= MAX_BURSTS else ():
             alike = np.bincount(stars[burst], minlength=5)
@@ -83,10 +82,10 @@ def _densest(days: np.ndarray, own: np.ndarray) -> np.ndarray:
     return (days >= start) & (days <= start + WINDOW)
 
 
-def _surplus(members: np.ndarray, together: np.ndarray) -> np.ndarray:
+def _surplus(members: np.ndarray, in_period: np.ndarray) -> np.ndarray:
     """The members that came together, if they are far more than the other reviews would suggest."""
-    inside, others = members[together[members]], (~together).sum()
-    usual = (len(members) - len(inside)) * together.sum() / max(others, 1)
+    inside, others = members[in_period[members]], (~in_period).sum()
+    usual = (len(members) - len(inside)) * in_period.sum() / max(others, 1)
     if others < MIN_OTHERS or len(inside) < MIN_COPIES + USUAL_TIMES * usual:
         return members[:0]
     # A campaign may run for longer than a window.

@@ -44,12 +44,10 @@ def dates(cells: pd.Series, date_format: str | None = None, day_first: bool | No
     text = strings(cells)
     # A date has a digit: pandas would read "today" from the clock.
     text = text.where((text.str.len() <= MAX_CHARACTERS) & text.str.contains(r"\d"))
-    found = each_distinct(
-        text,
-        partial(_by_format, date_format=date_format)
-        if date_format
-        else partial(_by_spelling, day_first=day_first),
-    )
+    if date_format:
+        found = each_distinct(text, partial(_by_format, date_format=date_format))
+    else:
+        found = each_distinct(text, partial(_by_spelling, day_first=day_first))
     return found.where(found.between(EARLIEST, LATEST))
 
 
@@ -92,9 +90,8 @@ def _split(text: pd.Series) -> tuple[pd.Series, pd.Series]:
     # In "Wed Mar 4 10:15:00 +0000 2020" the year follows the time.
     text = text.str.replace(r"^(\D+\d{1,2})( \d{1,2}:\d{2}.*)( \d{4})$", r"\1\3\2", regex=True)
     clock = text.str.extract(_CLOCK, expand=False).fillna("00:00")
-    since = each_distinct(
-        clock, lambda each: _parse("2000-01-01 " + each, "mixed") - pd.Timestamp(2000, 1, 1)
-    )
+    midnight = pd.Timestamp(2000, 1, 1)
+    since = each_distinct(clock, lambda each: _parse("2000-01-01 " + each, "mixed") - midnight)
     return text.str.replace(_CLOCK, "", regex=True), since
 
 

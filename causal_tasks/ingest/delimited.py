@@ -162,10 +162,9 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
     if max(width, len(lines)) < 3 or any(line.count(separator) != width - 1 for line in lines):
         return False
     # Rows have their numbers and dates in the same places. A list in a sentence has a space after each comma.
-    cells = (line.rstrip("\n").split(separator) for line in lines)
-    shapes = {
-        tuple(_DIGITS.sub("0", cell) if _FIGURE.fullmatch(cell) else "" for cell in row) for row in cells
-    }
+    rows = (line.rstrip("\n").split(separator) for line in lines)
+    figures = ((cell if _FIGURE.fullmatch(cell) else "" for cell in row) for row in rows)
+    shapes = {tuple(_DIGITS.sub("0", cell) for cell in row) for row in figures}
     return len(shapes) == 1 and any(shapes.pop())
 
 
@@ -212,18 +211,16 @@ def _regular(block: str, separator: str, header: list[str]) -> _Rows | None:
         heights += sum(pc.count_substring(cells, "\n").fill_null(0).to_numpy() for cells in table.columns)
     starts, tall = np.cumsum(heights) - heights, np.flatnonzero(heights > 1)
     lines = block.split("\n") if len(tall) else []
-    if any(
-        _are_rows(lines[starts[row] : starts[row] + heights[row]], separator, len(header)) for row in tall
-    ):
+    records = (lines[starts[row] : starts[row] + heights[row]] for row in tall)
+    if any(_are_rows(record, separator, len(header)) for record in records):
         return None
     blank = _in_every_column(pc.utf8_is_space(cells).fill_null(True) for cells in table.columns)
     repeated = _in_every_column(
         pc.equal(cells, name).fill_null(not name) for cells, name in zip(table.columns, header, strict=True)
     )
     kept = ~(blank | repeated)
-    return _Rows(
-        (table if kept.all() else table.filter(kept)).columns, starts[kept] + 1, int(heights.sum()), {}
-    )
+    columns = (table if kept.all() else table.filter(kept)).columns
+    return _Rows(columns, starts[kept] + 1, int(heights.sum()), {})
 
 
 def _in_every_column(masks: Iterator[pa.ChunkedArray]) -> np.ndarray:

@@ -57,13 +57,11 @@ def carry(kept: pd.DataFrame, now: pd.DataFrame, superseded: list[str], live: bo
         stale = pd.Series(_digests(after), edits.index, "str").isin(superseded) | dated_earlier | is_behind
     outdated = after.index[stale].union(_fragments(arrived, gone))
     # Versions that share an id are left for the merge, which refuses ids that are given out again.
-    replaced = replaced.union(before.index[~stale & before["id"].isna().to_numpy()]).union(
-        _fragments(gone, arrived)
-    )
+    replaced = replaced.union(before.index[~stale & before["id"].isna().to_numpy()])
+    replaced = replaced.union(_fragments(gone, arrived))
     past = [*superseded, *_digests(before[~stale.to_numpy()])][-MAX_SUPERSEDED:]
-    return Carried(
-        only(kept, ~kept.index.isin(replaced)), only(now, ~now.index.isin(outdated)), len(outdated), past
-    )
+    kept, now = only(kept, ~kept.index.isin(replaced)), only(now, ~now.index.isin(outdated))
+    return Carried(kept, now, len(outdated), past)
 
 
 def _brings_news(kept: pd.DataFrame, now: pd.DataFrame, unseen: pd.DataFrame, known: pd.DataFrame) -> bool:
@@ -88,9 +86,8 @@ def _edits(gone: pd.DataFrame, arrived: pd.DataFrame) -> pd.DataFrame:
     old, new = (rows[rows.groupby("key")["key"].transform("size") <= MAX_IN_A_DAY] for rows in sides)
     pairs = old.reset_index(names="old").merge(new[["key", "text"]].reset_index(names="new"), on="key")
     pairs["shared"] = pd.Series(map(_shared, pairs["text_x"], pairs["text_y"]), dtype=float)
-    alone = ~pairs["key"].duplicated(keep=False) & (
-        pairs["covered"] | (pairs["date"] > pairs["date"].dt.floor("D"))
-    )
+    has_time = pairs["date"] > pairs["date"].dt.floor("D")
+    alone = ~pairs["key"].duplicated(keep=False) & (pairs["covered"] | has_time)
     pairs = pairs[pairs["id"].notna() | alone | (pairs["shared"] >= MIN_SHARED_WORDS)]
     pairs = pairs.sort_values(["shared", "text_x", "text_y"], ascending=False)
     return pairs.drop_duplicates("old").drop_duplicates("new")[["old", "new"]]
@@ -114,7 +111,6 @@ def _fragments(rows: pd.DataFrame, whole: pd.DataFrame) -> pd.Index:
 
 
 def _digests(rows: pd.DataFrame) -> list[str]:
-    versions = (
-        rows[["id", "entity", "date", "rating", "text"]].astype("str").fillna("").itertuples(index=False)
-    )
+    cells = rows[["id", "entity", "date", "rating", "text"]].astype("str").fillna("")
+    versions = cells.itertuples(index=False)
     return [hashlib.blake2b("\0".join(each).encode(), digest_size=8).hexdigest() for each in versions]

@@ -50,12 +50,9 @@ class Batch:
 
     @property
     def fault(self) -> str | None:
-        count = len(self.quarantined)
-        return (
-            f"Rows that could not be used: {count:,}. {main_fault(self.quarantined, quotes=False)}"
-            if count
-            else None
-        )
+        if not (count := len(self.quarantined)):
+            return None
+        return f"Rows that could not be used: {count:,}. {main_fault(self.quarantined, quotes=False)}"
 
     @cached_property
     def digest(self) -> str:

@@ -72,17 +72,8 @@ _SIDES = {
     "cons": "cons con negative negatives disliked dislike dislikes disadvantages bad minus worst least",
     "pros": "pros pro positive positives liked like likes advantages good plus best",
 }
-THUMBS = (
-    "votedup",
-    "recommended",
-    "isrecommended",
-    "recommend",
-    "recommendation",
-    "liked",
-    "thumbs",
-    "thumbsup",
-    "label",
-)
+_THUMBS = "votedup recommended isrecommended recommend recommendation liked thumbs thumbsup label"
+THUMBS = _THUMBS.split()
 GUESSED = 1_000
 
 
@@ -122,11 +113,8 @@ def rank(role: str, name: str) -> int | None:
     heads, others = (part.split() for part in _BUILT.get(role, ("", "")))
     # A bare "location" is where the reviewer lives, or a score.
     if {*core} & {*heads} and {*core} <= {*heads, *others} and core != ["location"]:
-        places = [
-            min(kind.index(word) for word in core if word in kind)
-            for kind in (heads, others)
-            if {*core} & {*kind}
-        ]
+        kinds = (kind for kind in (heads, others) if {*core} & {*kind})
+        places = [min(kind.index(word) for word in core if word in kind) for kind in kinds]
         return 2 * GUESSED + (10 * places[0] + sum(places[1:]) if role != "rating" else "review" not in said)
     return None
 

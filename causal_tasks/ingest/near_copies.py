@@ -55,9 +55,8 @@ def _words(texts: pd.Series) -> tuple[sparse.csr_array, np.ndarray]:
     vocabulary, column = found.dictionary.to_numpy(zero_copy_only=False), found.indices.to_numpy()
     row, real = pc.list_parent_indices(split).to_numpy(), (vocabulary != "")[column]
     shape = (len(texts), len(vocabulary))
-    return sparse.csr_array(
-        (np.ones(real.sum(), bool), (row[real], column[real])), shape
-    ), pd.util.hash_array(vocabulary)
+    present = sparse.csr_array((np.ones(real.sum(), bool), (row[real], column[real])), shape)
+    return present, pd.util.hash_array(vocabulary)
 
 
 def _partners(words: sparse.csr_array, hashes: np.ndarray, usable: np.ndarray) -> np.ndarray:
@@ -76,6 +75,5 @@ def _partners(words: sparse.csr_array, hashes: np.ndarray, usable: np.ndarray) -
         links.append(usable[first[bucket][linked]] * len(sizes) + usable[linked])
     leader, follower = np.divmod(np.unique(np.concatenate(links)), len(sizes))
     shared = words[leader].multiply(words[follower]).sum(axis=1)
-    return np.bincount(
-        leader[shared >= MIN_SHARED * (sizes[leader] + sizes[follower] - shared)], minlength=len(sizes)
-    )
+    is_close = shared >= MIN_SHARED * (sizes[leader] + sizes[follower] - shared)
+    return np.bincount(leader[is_close], minlength=len(sizes))

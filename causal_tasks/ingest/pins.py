@@ -33,14 +33,11 @@ def pinned_layout(
     if gone:
         raise _vanished(columns, gone)
     passed = {name: reason for name, reason in layout.ignored.items() if reason != BLANK}
-    unused = [
-        name for name in table.frame.columns if name in passed and plain(name) not in map(plain, fields)
-    ]
-    frame = table.frame.drop(columns=unused).assign(**dict.fromkeys(absent(layout)))
-    found = recognise(frame, columns, date_format, fields)
-    return table.frame.assign(**dict.fromkeys(absent(layout))), Layout(
-        found.columns, {name: passed[name] for name in unused} | found.ignored
-    )
+    needed = {plain(name) for name in fields}
+    unused = {name: passed[name] for name in table.frame if name in passed and plain(name) not in needed}
+    blanks = dict.fromkeys(absent(layout))
+    found = recognise(table.frame.drop(columns=list(unused)).assign(**blanks), columns, date_format, fields)
+    return table.frame.assign(**blanks), Layout(found.columns, unused | found.ignored)
 
 
 def _vanished(columns: Columns, gone: list[str]) -> InputError:

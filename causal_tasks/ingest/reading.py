@@ -54,22 +54,15 @@ class Reading:
         scale, roles = f"on a scale of {self.scale[0]:g} to {self.scale[1]:g}", self.roles()
         if crawled:
             return f"The ratings of {source} are {scale}."
-        parts = [
-            f"the rating is {_quoted(roles['rating'])}, {scale}",
-            f"the text is {_quoted(roles['text'])}",
-        ]
-        parts += [
-            f"the {role} {'are' if role in ('pros', 'cons') else 'is'} {_quoted(roles[role])}"
-            for role in _ROLES
-            if roles[role]
-        ]
+        parts = [f"the rating is {_quoted(roles['rating'])}, {scale}"]
+        parts.append(f"the text is {_quoted(roles['text'])}")
+        for role in filter(roles.get, _ROLES):
+            parts.append(f"the {role} {'are' if role in ('pros', 'cons') else 'is'} {_quoted(roles[role])}")
         sentences = [f"In {source}, {'; '.join(parts)}."]
         if lacking := [role for role in ("entity", "date") if not roles[role]]:
             sentences.append(f"There is no {' and no '.join(lacking)}.")
         if ignored := sorted(self.ignored().items(), key=lambda pair: not pair[1]):
-            listed = [
-                _quoted(name) + (f" ({reason})" if reason else "") for name, reason in ignored[:MAX_LISTED]
-            ]
+            listed = [_quoted(name) + (f" ({why})" if why else "") for name, why in ignored[:MAX_LISTED]]
             more = f", and {len(ignored) - MAX_LISTED} more" if len(ignored) > MAX_LISTED else ""
             sentences.append(f"Ignored: {', '.join(listed)}{more}.")
         if self.encodings:
@@ -85,6 +78,5 @@ READING = TypeAdapter(Reading)
 
 
 def _quoted(names: str | list[str]) -> str:
-    return " and ".join(
-        repr(name[:MAX_NAME_CHARACTERS]) for name in ([names] if isinstance(names, str) else names)
-    )
+    listed = [names] if isinstance(names, str) else names
+    return " and ".join(repr(name[:MAX_NAME_CHARACTERS]) for name in listed)

@@ -32,14 +32,8 @@ _FORMS: tuple[Callable[[list[str]], str], ...] = (
 
 def reading_of(columns: Columns, source: Source) -> str:
     made = {role: getattr(columns, role, RULES) or None for role in _MARKED}
-    made |= {
-        role: (made[role], setting)
-        for role, setting in (
-            ("date", source.date_format),
-            ("rating", source.scale),
-            ("text", source.encoding),
-        )
-    }
+    settings = {"date": source.date_format, "rating": source.scale, "text": source.encoding}
+    made |= {role: (made[role], setting) for role, setting in settings.items()}
     return " ".join(xxhash.xxh32_hexdigest(repr(each).lower().encode())[:6] for each in made.values())
 
 
@@ -58,11 +52,10 @@ def reread(kept: pd.DataFrame, now: pd.DataFrame) -> tuple[pd.Index, bool]:
     for theirs, old in kept[~kept["reading"].isin(now["reading"].unique())].groupby("reading"):
         for ours, new in now.groupby("reading"):
             marks = zip(_MARKED, theirs.split(), ours.split(), strict=False)
-            changed = (
-                set() if theirs == FIRST_RELEASE else {role for role, one, other in marks if one != other}
-            )
+            is_first = theirs == FIRST_RELEASE
+            changed = set() if is_first else {role for role, one, other in marks if one != other}
             pairing = _Pairing(old.drop(found, errors="ignore"), new)
-            guessed |= pairing.pair(changed, theirs == FIRST_RELEASE)
+            guessed |= pairing.pair(changed, is_first)
             found = found.union(old.index.difference(pairing.old.index))
     return found, guessed
 
@@ -80,19 +73,14 @@ class _Pairing:
         both = (role for role in _COMPARED if self.old[role].notna().any() and self.new[role].notna().any())
         same, before = [role for role in both if role not in changed], len(self.old)
         for form in _FORMS:
-            self._take(
-                same, form, lambda one, other, line: _is_within(one, other) or len(line) >= MIN_LETTERS
-            )
+            self._take(same, form, _are_alike)
         if "id" in same:
             return False
         if first_release:  # It may have chosen another column for any role, or not have had today's.
             if {"date", "author"} & {*same} or (self.old["rating"] * 2 % 1 > 0).any():
                 self._take([role for role in same if role != "rating"], _FORMS[0])
-            self._take(
-                [role for role in same if role == "date"],
-                _FORMS[1],
-                lambda *texts: len(texts[2]) >= MIN_LETTERS,
-            )
+            date = [role for role in same if role == "date"]
+            self._take(date, _FORMS[1], lambda one, other, line: len(line) >= MIN_LETTERS)
             self._take(same, rows=self.old["text"].str.fullmatch(_UNREADABLE))
         if "date" in same and (first_release or "title" in changed):
             self._take(same, is_same=lambda one, other, _: not (one and other))
@@ -113,16 +101,11 @@ class _Pairing:
         for side in (self.old if rows is None else self.old[rows], self.new):
             keys = side[roles].assign(form=side["lines"].map(form).astype("str"))
             key = pd.util.hash_pandas_object(keys, index=False)
-            sides.append(
-                keys[["form"]].assign(
-                    key=key, turn=key.groupby(key).cumcount(), lines=side["lines"], row=side.index
-                )
-            )
+            turn = key.groupby(key).cumcount()
+            sides.append(keys[["form"]].assign(key=key, turn=turn, lines=side["lines"], row=side.index))
         pairs = sides[0].merge(sides[1].drop(columns="form"), on=["key", "turn"])
-        texts = zip(
-            map("".join, pairs["lines_x"]), map("".join, pairs["lines_y"]), pairs["form"], strict=True
-        )
-        pairs = pairs.loc[[is_same(*each) for each in texts]]
+        old, new = (map("".join, pairs[name]) for name in ("lines_x", "lines_y"))
+        pairs = pairs.loc[list(map(is_same, old, new, pairs["form"]))]
         self.old, self.new = self.old.drop(pairs["row_x"]), self.new.drop(pairs["row_y"])
 
 
@@ -132,5 +115,5 @@ def _lines(texts: pd.Series) -> pd.Series:
     return pd.Series([text.split("\n") for text in bare.tolist()], texts.index, object)
 
 
-def _is_within(one: str, other: str) -> bool:
-    return one in other or other in one
+def _are_alike(one: str, other: str, shared_line: str) -> bool:
+    return one in other or other in one or len(shared_line) >= MIN_LETTERS

@@ -45,10 +45,8 @@ def text_columns(columns: Columns) -> tuple[str, ...]:
 
 def mapped(columns: Columns) -> list[str]:
     """Every column that has a role."""
-    return [
-        *filter(None, columns.model_dump(exclude={"text", "pros", "cons"}).values()),
-        *text_columns(columns),
-    ]
+    single = columns.model_dump(exclude={"text", "pros", "cons"}).values()
+    return [*filter(None, single), *text_columns(columns)]
 
 
 def recognise(
@@ -92,9 +90,8 @@ class _Choice:
         """Best first. A guess never takes a covariate, though an entity may be one."""
         spare = self.free() if role == "entity" else self.spare()
         ranks = {name: place for name in self.free() if (place := rank(role, name)) is not None}
-        return sorted(
-            (name for name in ranks if ranks[name] < GUESSED or name in spare), key=ranks.__getitem__
-        )
+        allowed = (name for name in ranks if ranks[name] < GUESSED or name in spare)
+        return sorted(allowed, key=ranks.__getitem__)
 
     def passing(self, candidates: list[str], objection: Objection = lambda name: None) -> list[str]:
         found = {name: objection(name) if self.contents.filled(name) else BLANK for name in candidates}
@@ -124,9 +121,12 @@ class _Choice:
         def is_plausible(name: str) -> bool:
             cells = self.contents.cells(name)
             is_score = "id" not in names.words(name) and cells.str.fullmatch(r"\d(?:\.\d+)?|10").all()
-            return names.is_known("entity", name) or not (
-                is_score or (len(cells) >= MIN_ROWS and cells.is_unique)
-            )
+            is_row_id = len(cells) >= MIN_ROWS and cells.is_unique
+            return names.is_known("entity", name) or not (is_score or is_row_id)
+
+        def is_constant_guess(name: str) -> bool:
+            is_guess = name != "title" and not names.is_known("entity", name)
+            return is_guess and self.contents.cells(name).nunique() == 1
 
         if "entity" in self.roles:
             return
@@ -140,14 +140,7 @@ class _Choice:
         if self.candidates("author"):
             found += [name for name in self.free() if names.plain(name) == "name" and self.names_things(name)]
         # A guess such as the brand, which is the same throughout, gives way to one that tells things apart.
-        found.sort(
-            key=lambda name: (
-                name != "title"
-                and not names.is_known("entity", name)
-                and self.contents.cells(name).nunique() == 1
-            )
-        )
-        self.take("entity", found)
+        self.take("entity", sorted(found, key=is_constant_guess))
 
     def says_the_same(self, one: str, other: str) -> bool:
         return min(self.contents.repeats(one, other), self.contents.repeats(other, one)) > 1
@@ -168,9 +161,7 @@ class _Choice:
             return
         named = self.candidates("rating")
         # Beside sub-ratings, the rating is more likely under a name that is not recognised than a thumb.
-        scores = (
-            name for name in self.free() if names.speaks_of_rating(name) and not self.has_decimals(name)
-        )
+        scores = (name for name in filter(names.speaks_of_rating, self.free()) if not self.has_decimals(name))
         if not any(self.contents.ratings(name).nunique() > 1 and not self.repeats(name) for name in scores):
             named += [name for thumb in names.THUMBS for name in self.spare() if names.plain(name) == thumb]
         found = self.passing(named, objection)
@@ -188,9 +179,8 @@ class _Choice:
         ]
         varies = found and self.contents.cells(found[0]).nunique() > 1
         if varies and self.repeats(found[0]) >= MIN_REPEATS:
-            raise self.lacking(
-                "rating", f"'{found[0]}' does not vary within an entity, so it is an average. "
-            )
+            because = f"'{found[0]}' does not vary within an entity, so it is an average. "
+            raise self.lacking("rating", because)
         if not found or "rating" in self.roles:
             raise self.lacking("rating")
         self.take("rating", found)
@@ -222,51 +212,39 @@ class _Choice:
         boxes = [name for side in sides if (name := self.roles.get(side)) and name not in self.text]
         titles = self.candidates("title")
         if not self.text_is_given:
-            named = [
-                name for name in self.candidates("text") if name not in titles and rank("date", name) is None
-            ]
-            found = self.passing(named, objection)
-            found = self.longest_first(
-                [name for name in found if names.is_known("text", name) or self.is_prose(name)]
-            )
-            if not found and not boxes:
-                others = [name for name in self.spare() if names.may_be("text", name) and name not in named]
-                found = self.only_prose(
-                    [name for name in others if self.is_prose(name) and not objection(name)]
-                )
-                found += [
-                    name
-                    for name in named
-                    if self.reasons.get(name) in (BLANK, CONSTANT) and names.is_known("text", name)
-                ]
-            self.text = [find_column(self.header, name) for name in found[:1]]
+            self.text = [find_column(self.header, name) for name in self.bodies(titles, boxes, objection)[:1]]
         self.text += boxes
-        self.take(
-            "title",
-            self.passing(
-                titles, lambda name: CONSTANT if self.repeats(name) >= MIN_ROWS else objection(name)
-            ),
+        found = self.passing(
+            titles, lambda name: CONSTANT if self.repeats(name) >= MIN_ROWS else objection(name)
         )
+        self.take("title", found)
         if not self.text and self.roles.get("title"):
             self.text = [self.roles.pop("title")]
         if not self.text:
             raise self.lacking("text")
 
+    def bodies(self, titles: list[str], boxes: list[str], objection: Objection) -> list[str]:
+        """The columns that could be a review's body, best first. `boxes` are those of pros and cons."""
+        named = [name for name in self.candidates("text") if name not in titles]
+        named = [name for name in named if rank("date", name) is None]
+        known = [name for name in named if names.is_known("text", name)]
+        found = [name for name in self.passing(named, objection) if name in known or self.is_prose(name)]
+        if found or boxes:
+            return self.longest_first(found)
+        others = [name for name in self.spare() if names.may_be("text", name) and name not in named]
+        found = self.only_prose([name for name in others if self.is_prose(name) and not objection(name)])
+        return found + [name for name in known if self.reasons.get(name) in (BLANK, CONSTANT)]
+
     def is_prose(self, name: str) -> bool:
-        return (
-            self.contents.mean_words(name) >= MIN_PROSE_WORDS
-            and self.contents.distinct(name) > MAX_NAME_SHARE
-        )
+        is_long = self.contents.mean_words(name) >= MIN_PROSE_WORDS
+        return is_long and self.contents.distinct(name) > MAX_NAME_SHARE
 
     def longest_first(self, found: list[str]) -> list[str]:
         """The best name, unless it holds a few words and another holds far more."""
         length = self.contents.mean_words
-        if (
-            found
-            and length(found[0]) < MIN_PROSE_WORDS
-            and length(max(found, key=length)) > 3 * length(found[0])
-        ):
-            return [max(found, key=length)]
+        if found and length(found[0]) < MIN_PROSE_WORDS:
+            longest = max(found, key=length)
+            return [longest] if length(longest) > 3 * length(found[0]) else found
         return found
 
     def only_prose(self, found: list[str]) -> list[str]:
@@ -281,16 +259,13 @@ class _Choice:
             ids, texts = pairs.iloc[:, 0].nunique(), len(pairs.drop_duplicates())
             entity = self.roles.get("entity")
             is_entity = entity and self.says_the_same(name, entity)
-            return (
-                SHARED if texts > MAX_TEXTS_PER_ID * ids and (texts - ids >= MIN_ROWS or is_entity) else None
-            )
+            is_shared = texts > MAX_TEXTS_PER_ID * ids and (texts - ids >= MIN_ROWS or is_entity)
+            return SHARED if is_shared else None
 
         self.take("id", self.passing(self.candidates("id"), objection))
         # An id that reviews share is the product's.
-        self.take(
-            "entity",
-            [name for name in self.free() if self.reasons.get(name) == SHARED and self.names_things(name)],
-        )
+        shared = (name for name in self.free() if self.reasons.get(name) == SHARED)
+        self.take("entity", list(filter(self.names_things, shared)))
         bare = [name for name in self.spare() if names.plain(name) == "name" and not self.names_things(name)]
         self.take("author", self.passing(self.candidates("author") + bare))
 

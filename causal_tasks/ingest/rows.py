@@ -57,14 +57,11 @@ def source_rows(
 ) -> Rows:
     """Ratings stay on the source's own scale. `last` is the reading that pins its columns and its scale."""
     reading = Reading(given=source.columns, date_format=source.date_format)
-    rows = pd.concat(
-        [_of_table(*each, source, fields, secret, reading, last) for each in tables], ignore_index=True
-    )
+    parts = (_of_table(*each, source, fields, secret, reading, last) for each in tables)
+    rows = pd.concat(parts, ignore_index=True)
     rows[["rating", "low", "top"]] = ratings(rows["written_rating"])
-    written, usual = (
-        rows["written_date"].rename(reading.roles()["date"] or "date"),
-        last.day_first if last else None,
-    )
+    written = rows["written_date"].rename(reading.roles()["date"] or "date")
+    usual = last.day_first if last else None
     rows["date"], shown = dates(written, source.date_format, usual), day_comes_first(written)
     reading.day_first = usual if shown is None else shown
     rows = _within_dates(rows, source, reading)
@@ -101,15 +98,10 @@ def _of_table(
         frame, layout = _laid_out(table, source, (*fields, *source.where), reading, last)
         for name, values in source.where.items():
             wanted = [value.strip().casefold() for value in values]
-            frame = only(
-                frame,
-                each_distinct(
-                    strings(frame[find_column(frame, name)]), lambda own: own.map(str.casefold)
-                ).isin(wanted),
-            )
-        rows = _standard(frame, layout.columns, fields, secret).assign(
-            reading=reading_of(layout.columns, source)
-        )
+            cells = strings(frame[find_column(frame, name)])
+            frame = only(frame, each_distinct(cells, lambda own: own.map(str.casefold)).isin(wanted))
+        rows = _standard(frame, layout.columns, fields, secret)
+        rows = rows.assign(reading=reading_of(layout.columns, source))
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
     reading.not_selected += len(table.frame) - len(frame)
@@ -203,9 +195,8 @@ def _within_dates(rows: pd.DataFrame, source: Source, reading: Reading) -> pd.Da
     days = rows["date"].dt.floor("D")
     wanted = days.between(pd.Timestamp(source.start or "1900"), pd.Timestamp(source.end or "2200"))
     # A row that is faulty, or whose date is, goes on to the quarantine.
-    wanted |= days.isna() & (
-        rows["reason"].notna() | (rows["written_date"].notna() & ~is_unknown(rows["written_date"]))
-    )
+    has_bad_date = rows["written_date"].notna() & ~is_unknown(rows["written_date"])
+    wanted |= days.isna() & (rows["reason"].notna() | has_bad_date)
     reading.not_selected += int((~wanted).sum())
     return only(rows, wanted)
 

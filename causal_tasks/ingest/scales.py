@@ -97,8 +97,8 @@ def held_to(pinned: Scale, rows: pd.DataFrame, name: str, accumulates: bool) -> 
     seen, values = infer_scale(rows), rows["rating"].dropna()
     wider = seen[1] > pinned[1] and (values > pinned[1]).sum() >= min(MIN_ABOVE_TOP, len(values) or 1)
     # A few low ratings are for the gate to judge, which knows how common they are.
-    telling = not accumulates or len(values) >= MIN_RUN
-    if wider or (telling and values.nunique() > 1 and _usual(seen) < _usual(pinned)):
+    conclusive = not accumulates or len(values) >= MIN_RUN
+    if wider or (conclusive and values.nunique() > 1 and _usual(seen) < _usual(pinned)):
         raise InputError(
             f"{name}: ratings went up to {pinned[1]:g} in the last snapshot, and now seem to go up to "
             f"{seen[1]:g}. Set the source's `scale` in a study file, or start afresh with another --home."

@@ -24,20 +24,9 @@ from causal_tasks.ingest.workbook import save_sheet
 from causal_tasks.study.sources import local_files, not_a_file
 
 # Those that programs export. In a file with one accent, any rarer one would fit as well as the right one.
-ENCODINGS = (
-    *(
-        "ascii",
-        "utf-8",
-        "utf-8-sig",
-        "utf-16",
-        "utf-16-le",
-        "utf-16-be",
-        "utf-32",
-        "mac-roman",
-        "iso-8859-2",
-        "koi8-r",
-    ),
-    *("cp874", "cp932", "cp949", "euc-jp", "gb18030", "big5", *(f"cp{page}" for page in range(1250, 1259))),
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 mac-roman iso-8859-2 koi8-r cp874 cp932 cp949 "
+    "euc-jp gb18030 big5 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258"
 )
 # Below this, no encoding makes words of the bytes.
 MIN_CONFIDENCE = 0.01
@@ -151,7 +140,7 @@ def _head(path: Path, size: int) -> bytes:
 
 def _encoding(path: Path) -> str:
     content = path.read_bytes()
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS.split())
     if found["confidence"] < MIN_CONFIDENCE:
         raise UnicodeError
     return found["encoding"] or "utf-8"

@@ -25,9 +25,8 @@ def only(frame: pd.DataFrame, kept: np.ndarray | pd.Series) -> pd.DataFrame:
     """`frame[kept]`, which pandas would begin by copying every text into one piece."""
     if (kept := np.asarray(kept)).all():
         return frame
-    return pd.DataFrame(
-        {name: cells.array[kept] for name, cells in frame.items()}, frame.index[kept], copy=False
-    )
+    columns = {name: cells.array[kept] for name, cells in frame.items()}
+    return pd.DataFrame(columns, frame.index[kept], copy=False)
 
 
 def strings(cells: pd.Series) -> pd.Series:

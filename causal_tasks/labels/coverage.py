@@ -34,8 +34,7 @@ def with_keywords(aspect: Aspect) -> Aspect:
     """
     if aspect.keywords or aspect.narrative:
         return aspect
-    namesakes = (
-        each for name in pack_names() for each in load_pack(name) if each.name == aspect.name.lower()
-    )
+    packed = (each for name in pack_names() for each in load_pack(name))
+    namesakes = (each for each in packed if each.name == aspect.name.lower())
     keywords = dict.fromkeys([aspect.name, *(word for each in namesakes for word in each.keywords)])
     return aspect.model_copy(update={"keywords": tuple(keywords)})

@@ -36,7 +36,6 @@ def given_labels(column: pd.Series, aspect: Aspect) -> pd.DataFrame:
     else:
         # Beside -1, a 0 is neither praise nor complaint.
         readings = {"yes": "positive", "no": "absent" if (meaning == "negative").any() else "negative"}
-    labels = pd.DataFrame(
-        {"review": np.arange(len(column)), "label": meaning.replace(readings).astype("str").array}
-    )
+    label = meaning.replace(readings).astype("str").array
+    labels = pd.DataFrame({"review": np.arange(len(column)), "label": label})
     return labels[labels["label"] != "absent"]

@@ -55,10 +55,8 @@ def label_corpus(
             labels = pd.concat([labels[labels["aspect"] != index], own], ignore_index=True)
             if aspect.contrast == "polarity":
                 opinions = own["review"][own["label"].isin(["positive", "negative"])]
-                mentions[
-                    _likeliest(corpus.clauses, mentions[:, index], mentioned.nearness[rows, index], opinions),
-                    index,
-                ] = True
+                nearness = mentioned.nearness[rows, index]
+                mentions[_likeliest(corpus.clauses, mentions[:, index], nearness, opinions), index] = True
     return Labelled(reviews, corpus, tuple(aspects), mentions, tone, labels)
 
 

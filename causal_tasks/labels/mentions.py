@@ -115,7 +115,6 @@ def _readers(vectors: np.ndarray, found: np.ndarray, part: np.ndarray) -> np.nda
     readers = []
     for gram in grams.sum(0) - grams:
         penalty = np.diag(np.append(np.full(width, PENALTY_PER_EXAMPLE * gram[width, width]), 0))
-        readers.append(
-            np.linalg.solve(gram[: width + 1, : width + 1] + penalty, gram[: width + 1, width + 1 :]).T
-        )
+        inputs = gram[: width + 1]
+        readers.append(np.linalg.solve(inputs[:, : width + 1] + penalty, inputs[:, width + 1 :]).T)
     return np.stack(readers)

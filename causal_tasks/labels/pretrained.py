@@ -29,12 +29,9 @@ def encode_texts(store: Store, encoder: str, texts: pd.DataFrame) -> Encoded:
 
     folder, revision = locate(encoder)
     space = f"vectors-{revision}-{hardware().precision}"
-    return Encoded(
-        model_stamp(encoder),
-        space,
-        revision,
-        Cache(store, space).fill(texts, lambda: Encoder(folder), "Encoding"),
-    )
+    stamp = model_stamp(encoder)
+    added = Cache(store, space).fill(texts, lambda: Encoder(folder), "Encoding")
+    return Encoded(stamp, space, revision, added)
 
 
 def view_of(store: Store, encoder: str, texts: pd.DataFrame, space: str) -> CacheRows:

@@ -24,9 +24,8 @@ def label_reviews(
     label is positive, negative or mixed; otherwise it is mentioned, or denied if every mention is.
     """
     clause, aspect = np.nonzero(mentions)
-    remarks = pd.DataFrame(
-        {"review": clauses["review"].to_numpy()[clause], "aspect": aspect, "tone": tone[clause]}
-    )
+    review = clauses["review"].to_numpy()[clause]
+    remarks = pd.DataFrame({"review": review, "aspect": aspect, "tone": tone[clause]})
     remarks["denied"] = 0.0 if denied is None else denied[clause, aspect]
     labels = remarks.groupby(["review", "aspect"], as_index=False).mean()
     polar = np.array([each.contrast == "polarity" for each in aspects])[labels["aspect"]]

@@ -35,9 +35,8 @@ class Judge:
         self._prompted = bool(read_config(folder).get("is_encoder_decoder"))
         self._reader = Reader(folder, "answer" if self._prompted else "classify")
         if self._prompted:
-            self._answers = self._reader.tokenizer(
-                ["negative", "positive"], add_special_tokens=False
-            ).input_ids
+            answers = self._reader.tokenizer(["negative", "positive"], add_special_tokens=False)
+            self._answers = answers.input_ids
         else:
             self._values = _label_values(self._reader.model.config.id2label, folder)
 

@@ -24,9 +24,8 @@ if TYPE_CHECKING:
 MODEL = "en_core_web_sm"
 MAX_CHARACTERS = 1000
 SOMEONE = "someone"
-PRONOUNS = dict.fromkeys(("i", "me", "we", "us"), "we") | dict.fromkeys(
-    ("he", "him", "she", "her", "they", "them"), "they"
-)
+PRONOUNS = dict.fromkeys(("i", "me", "we", "us"), "we")
+PRONOUNS |= dict.fromkeys(("he", "him", "she", "her", "they", "them"), "they")
 _NOTHING = ("nobody", "none", "nothing")
 
 
@@ -125,7 +124,6 @@ def find_narrative(texts: pd.Series, stems: Stems, narrative: Narrative) -> np.n
     forms = [form for form, lemmas in irregular.items() if not heads.isdisjoint(map(_stem, lemmas))]
     wanted = Aspect(name="verb", keywords=(*(verb[0] for verb in verbs), *forms))
     found = find_keywords(stems, [wanted])[:, 0]
-    found[found] = [
-        any(tells(each, narrative) for each in own) for own in parse_triples(texts[found].tolist())
-    ]
+    parsed = parse_triples(texts[found].tolist())
+    found[found] = [any(tells(each, narrative) for each in triples) for triples in parsed]
     return found

@@ -47,16 +47,16 @@ def check(text: str, piece: Piece) -> Reading:
     for edge in piece.edges:
         ends, back = (edge.source, edge.target), (edge.target, edge.source)
         alike = [claim for claim in claims if claim.kind == edge.kind]
-        told = [claim for claim in alike if (claim.source, claim.target) == ends]
-        turned = [claim for claim in alike if (claim.source, claim.target) == back]
+        stated = [claim for claim in alike if (claim.source, claim.target) == ends]
+        backwards = [claim for claim in alike if (claim.source, claim.target) == back]
         if edge.kind == "association":
-            told, turned = told + turned, []
-        if told:
-            counts["right" if all(claim.sign == edge.sign for claim in told) else "flipped"] += 1
-            counts["invented"] += sum(not _holds(each, edge) for claim in told for each in claim.figures)
+            stated, backwards = stated + backwards, []
+        if stated:
+            counts["right" if all(claim.sign == edge.sign for claim in stated) else "flipped"] += 1
+            counts["invented"] += sum(not _holds(each, edge) for claim in stated for each in claim.figures)
         else:
-            counts["reversed" if turned else "missing"] += 1
-        claims.difference_update(told or turned)
+            counts["reversed" if backwards else "missing"] += 1
+        claims.difference_update(stated or backwards)
     counts["invented"] += len(claims)
     return Reading(**counts)
 

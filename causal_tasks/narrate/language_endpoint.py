@@ -53,9 +53,8 @@ class Endpoint:
         with requests.Session() as session:
             # A proxy cannot reach this machine's own servers.
             session.trust_env = not self._local
-            session.mount(
-                urlsplit(self._url).scheme + "://", requests.adapters.HTTPAdapter(max_retries=retry)
-            )
+            adapter = requests.adapters.HTTPAdapter(max_retries=retry)
+            session.mount(urlsplit(self._url).scheme + "://", adapter)
             return [self._ask(session, prompt) for prompt in prompts]
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:

@@ -27,19 +27,19 @@ def second_opinions(sample: Sample, fit: Predictions, seed: int = 0) -> dict[str
 
     def selection() -> Opinion:
         found, selected = double_selection(features, fit)
-        return replace(_beside("overlap_weighted", found, fit), selected=selected)
+        return replace(_opinion("overlap_weighted", found, fit), selected=selected)
 
     def adaptive() -> Opinion:
         found, selected = outcome_adaptive(features, sample, fit)
-        return replace(_beside("ate", found, fit), selected=selected)
+        return replace(_opinion("ate", found, fit), selected=selected)
 
     def matching() -> Opinion:
         made = match_texts(features, sample, fit, seed)
-        opinion = _beside("att", made.found, among(fit, made.matched))
+        opinion = _opinion("att", made.found, among(fit, made.matched))
         share = float(made.matched[fit.treatment == 1].mean())
         return replace(opinion, matched_share=share, balance=made.balance, pairs=made.pairs)
 
-    def asked(estimand: str, method: Callable[[], Opinion]) -> Opinion:
+    def attempt(estimand: str, method: Callable[[], Opinion]) -> Opinion:
         if not features.names:
             return Opinion(estimand, NOTHING_TO_ADJUST)
         if min(fit.treatment.sum(), (1 - fit.treatment).sum()) < MIN_ARM:
@@ -55,9 +55,9 @@ def second_opinions(sample: Sample, fit: Predictions, seed: int = 0) -> dict[str
         # Words that always go together make the lasso drop one, and topics need only be rough.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return {
-            "double_selection": asked("overlap_weighted", selection),
-            "outcome_adaptive_lasso": asked("ate", adaptive),
-            "text_matching": asked("att", matching),
+            "double_selection": attempt("overlap_weighted", selection),
+            "outcome_adaptive_lasso": attempt("ate", adaptive),
+            "text_matching": attempt("att", matching),
         }
 
 
@@ -65,10 +65,11 @@ def among(fit: Predictions, units: np.ndarray) -> Predictions:
     return Predictions(*(getattr(fit, each.name)[units] for each in fields(fit)))
 
 
-def _beside(estimand: str, found: Estimate, fit: Predictions) -> Opinion:
+def _opinion(estimand: str, found: Estimate, fit: Predictions) -> Opinion:
     averages = {"overlap_weighted": estimators.overlap_weighted, "ate": estimators.aipw}
-    like = averages.get(estimand, estimators.att)(fit)
-    figures = (found.estimate, found.std_error, found.ci_low, found.ci_high, like.estimate, like.std_error)
+    headline = averages.get(estimand, estimators.att)(fit)
+    figures = [found.estimate, found.std_error, found.ci_low, found.ci_high]
+    figures += [headline.estimate, headline.std_error]
     if not np.isfinite(np.array(figures, dtype=float)).all():
         raise NotEstimable("What it adjusts for leaves nothing to compare.")
     return Opinion(estimand, None, len(fit.outcome), *figures)

@@ -28,11 +28,11 @@ def double_selection(features: Features, fit: Predictions) -> tuple[Estimate, li
     """
     strength = np.maximum(*(_select(features, target) for target in (fit.outcome, fit.treatment)))
     chosen = np.flatnonzero(strength)
-    left = _residuals(features.columns(chosen), np.column_stack([fit.treatment, fit.outcome]))
-    surprise, outcome = left.T
-    effect = surprise @ outcome / (surprise @ surprise)
+    residuals = _residuals(features.columns(chosen), np.column_stack([fit.treatment, fit.outcome]))
+    treatment, outcome = residuals.T
+    effect = treatment @ outcome / (treatment @ treatment)
     freedom = len(outcome) / max(len(outcome) - len(chosen) - 2, 1)
-    influence = surprise * (outcome - effect * surprise) / (surprise @ surprise) * np.sqrt(freedom)
+    influence = treatment * (outcome - effect * treatment) / (treatment @ treatment) * np.sqrt(freedom)
     return estimators.interval(effect, influence, fit.cluster), _named(features, strength)
 
 
@@ -80,14 +80,14 @@ def _select(features: Features, target: np.ndarray, given: np.ndarray | None = N
         shared, held = features.covariance_with(given) / given.std(), given[:, None]
         covariance = covariance - np.outer(shared, shared)
     target = residual = _residuals(held, target / target.std())
-    pull = features.covariance_with(target)
+    with_target = features.covariance_with(target)
     margin = PENALTY_MARGIN if given is None else LONE_MARGIN
-    penalty = margin * ndtri(1 - 0.05 / np.log(count) / len(pull)) / np.sqrt(count)
+    penalty = margin * ndtri(1 - 0.05 / np.log(count) / len(with_target)) / np.sqrt(count)
     for _ in range(LOADING_ROUNDS):
         # The floor keeps a feature from being free once its own units are fitted exactly.
         loadings = np.maximum(features.loadings(residual), spread * max(residual.std() / 2, 1e-3))
         weights = lars_path_gram(
-            count * pull / loadings,
+            count * with_target / loadings,
             count * covariance / np.outer(loadings, loadings),
             n_samples=count,
             alpha_min=penalty,

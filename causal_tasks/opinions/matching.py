@@ -39,11 +39,11 @@ class Matching:
 
 def match_texts(features: Features, sample: Sample, fit: Predictions, seed: int) -> Matching:
     """The effect on the matched treated, corrected by regression for the gaps left within strata."""
-    telling = [place for place, word in enumerate(features.spellings) if word not in ENGLISH_STOP_WORDS]
-    if sample.bags is None or len(telling) < 2 * TOPICS:
+    content = [place for place, word in enumerate(features.spellings) if word not in ENGLISH_STOP_WORDS]
+    if sample.bags is None or len(content) < 2 * TOPICS:
         raise NotEstimable("There is too little text to match on.")
-    text = sparse.csr_array(TfidfTransformer().fit_transform(features.words[:, telling]))
-    shares, topics = _topics(text, [features.spellings[place] for place in telling], seed)
+    text = sparse.csr_array(TfidfTransformer().fit_transform(features.words[:, content]))
+    shares, topics = _topics(text, [features.spellings[place] for place in content], seed)
     projection, treated = _projection(text, features, sample), fit.treatment == 1
     coarse = [
         np.where(shares.any(1), shares.argmax(1), -1),
@@ -51,11 +51,11 @@ def match_texts(features: Features, sample: Sample, fit: Predictions, seed: int)
         _bins(sample.bags.tones["mean tone"].to_numpy(), TONE_BINS),
     ]
     stratum = np.unique(np.column_stack(coarse), axis=0, return_inverse=True)[1]
-    with_it, without = (np.bincount(stratum, arm)[stratum] for arm in (treated, ~treated))
-    matched = (with_it > 0) & (without > 0)
+    n_treated, n_control = (np.bincount(stratum, arm)[stratum] for arm in (treated, ~treated))
+    matched = (n_treated > 0) & (n_control > 0)
     if (fewest := min((matched & arm).sum() for arm in (treated, ~treated))) < MIN_MATCHED:
         raise NotEstimable(f"Only {fewest} units of one group found a match, and {MIN_MATCHED} are needed.")
-    weight = matched * np.where(treated, 1, -with_it / np.maximum(without, 1)) / (matched & treated).sum()
+    weight = matched * np.where(treated, 1, -n_treated / np.maximum(n_control, 1)) / (matched & treated).sum()
 
     traits = np.hstack([features.traits, standardised(np.column_stack([shares, projection]))])
     table = pd.DataFrame(np.column_stack([fit.outcome, traits]))
@@ -65,7 +65,7 @@ def match_texts(features: Features, sample: Sample, fit: Predictions, seed: int)
     gaps = within[:, 0] - slopes.predict(within[:, 1:])
     effect = weight @ gaps
     # A control's gap is to a mean that holds the control itself, which makes it too small.
-    errors = np.where(treated, gaps - effect, gaps * np.sqrt(without / np.maximum(without - 1, 1)))
+    errors = np.where(treated, gaps - effect, gaps * np.sqrt(n_control / np.maximum(n_control - 1, 1)))
 
     names = [*features.names[: features.traits.shape[1]], *topics, "projection on the treatment"]
     before, after = traits[treated].mean(0) - traits[~treated].mean(0), weight @ traits

@@ -89,10 +89,8 @@ def new_in(now: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
 def _lost_newest(now: pd.DataFrame, before: pd.DataFrame) -> Measure:
     """People delete reviews from anywhere. A file cut short, or an older copy, lacks the last ones."""
     newest = now.groupby("source")["date"].max()
-    lost = [
-        before["date"][(before["source"] == source) & (before["date"] > end)]
-        for source, end in newest.items()
-    ]
+    dates = before["date"]
+    lost = [dates[(before["source"] == source) & (dates > end)] for source, end in newest.items()]
     most = max(lost, key=len, default=now["date"])
     seen = "No source has lost its newest reviews."
     if len(most):
@@ -137,10 +135,8 @@ def _low_runs(new: pd.DataFrame, before: pd.DataFrame) -> Iterator[Measure]:
 def _mix(name: str, some: pd.DataFrame, before: pd.DataFrame, limit: float, which: str) -> Measure:
     """The share of ratings that would have to move for the two mixes to agree, with room for chance."""
     shares = [np.bincount(part["stars"], minlength=5) / len(part) for part in (some, before)]
-    mixes = [", ".join(f"{share:.0%}" for share in part) for part in shares]
-    seen = (
-        f"From lowest to highest, the {len(some):,} {which} are rated {mixes[0]}, against {mixes[1]} before."
-    )
+    mix, usual = (", ".join(f"{share:.0%}" for share in part) for part in shares)
+    seen = f"From lowest to highest, the {len(some):,} {which} are rated {mix}, against {usual} before."
     chance = (1 if len(some) >= MIN_REVIEWS else 1.5) / np.sqrt(min(len(some), len(before)))
     return Measure(name, np.abs(shares[0] - shares[1]).sum() / 2, 0, limit + chance, seen)
 
@@ -155,8 +151,6 @@ def _copies(now: pd.DataFrame, new: pd.DataFrame, before: pd.DataFrame) -> Measu
     # Even honest reviews repeat each other now and then, and more so as they grow in number.
     usual = before.duplicated(keep=False).sum() / max(len(before), 1)
     allowed = max(MIN_COPIES, (0.1 + 3 * growth * usual) * len(new))
-    count, limit = max(
-        ((repeated, allowed), (surplus.max() if len(new) else 0, MIN_COPIES)),
-        key=lambda pair: pair[0] / pair[1],
-    )
+    tests = ((repeated, allowed), (surplus.max() if len(new) else 0, MIN_COPIES))
+    count, limit = max(tests, key=lambda pair: pair[0] / pair[1])
     return Measure("copies", count, 0, limit, f"{max(count, 0):,.0f} new reviews copy the text of another.")

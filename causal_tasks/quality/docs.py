@@ -14,24 +14,7 @@ th, td { padding: .3rem .6rem; border-bottom: 1px solid #dde2e6; text-align: lef
 .text-success::before { content: "pass "; color: #0072b2; font-weight: 700; }
 .text-danger::before { content: "FAIL "; color: #a84300; font-weight: 700; }
 </style>"""
-_KEPT_TAGS = {
-    "div",
-    "span",
-    "p",
-    "b",
-    "strong",
-    "i",
-    "ul",
-    "li",
-    "table",
-    "thead",
-    "tbody",
-    "tr",
-    "th",
-    "td",
-    "br",
-}
-_KEPT_TAGS |= {f"h{level}" for level in range(1, 7)}
+_KEPT_TAGS = "div span p b strong i ul li table thead tbody tr th td br h1 h2 h3 h4 h5 h6"
 
 
 def offline_page(pages: list[str]) -> str:
@@ -39,14 +22,14 @@ def offline_page(pages: list[str]) -> str:
 
     As rendered, they load scripts and a logo from other hosts, and they quote cells from the reviews.
     """
-    sections = []
+    sections, kept_tags = [], _KEPT_TAGS.split()
     for page in pages:
         for section in BeautifulSoup(page, "html.parser").select(".ge-section"):
             for tag in section.select("script, style, .collapse, [data-toggle=collapse]"):
                 tag.decompose()
             for tag in [section, *section.find_all(True)]:
                 tag.attrs = {name: value for name, value in tag.attrs.items() if name == "class"}
-                if tag.name not in _KEPT_TAGS:
+                if tag.name not in kept_tags:
                     tag.unwrap()
             sections.append(str(section))
     return _HEAD + "\n".join(sections)

@@ -34,9 +34,8 @@ class _Suites:
             analytics_enabled=False,
             progress_bars=ProgressBarsConfig(globally=False),
         )
-        self._tables = gx.get_context(project_config=config, mode="ephemeral").data_sources.add_pandas(
-            "snapshot"
-        )
+        context = gx.get_context(project_config=config, mode="ephemeral")
+        self._tables = context.data_sources.add_pandas("snapshot")
         self._skip = skip
         self.checks: list[GateCheck] = []
         self.pages: list[str] = []
@@ -88,9 +87,8 @@ def run_gate(
         suites.run("change", figures, [rules.change_rule(each) for each in measures])
         if whole is not None:
             named = _as_named(whole)
-            suites.run(
-                "study", named, [rules.own_rule(each, named.columns) for each in study.quality.expectations]
-            )
+            own = [rules.own_rule(each, named.columns) for each in study.quality.expectations]
+            suites.run("study", named, own)
     return tuple(suites.checks), offline_page(suites.pages)
 
 
@@ -110,9 +108,8 @@ def _as_named(reviews: pd.DataFrame) -> pd.DataFrame:
     """Fields under the names and types that the study's author knows."""
     reviews = reviews.drop(columns="sides")
     fields = [name for name in reviews if name.startswith("field:")]
-    return reviews.drop(columns=fields).assign(
-        **{name.removeprefix("field:"): typed(reviews[name]) for name in fields}
-    )
+    renamed = {name.removeprefix("field:"): typed(reviews[name]) for name in fields}
+    return reviews.drop(columns=fields).assign(**renamed)
 
 
 def _check(rule: Rule, outcome: Any) -> GateCheck:
@@ -121,6 +118,5 @@ def _check(rule: Rule, outcome: Any) -> GateCheck:
     if not outcome.result:
         observed = "it could not be evaluated, so check its arguments against the column's type"
     failure = rule.fails.replace("{count}", f"{count or 0:,}").replace("{observed}", observed)
-    return GateCheck(
-        rule.name, bool(outcome.success), rule.holds if outcome.success else failure, rule.waivable
-    )
+    sentence = rule.holds if outcome.success else failure
+    return GateCheck(rule.name, bool(outcome.success), sentence, rule.waivable)

@@ -51,6 +51,7 @@ def shape_rules() -> list[Rule]:
 
 def review_rules(scale: tuple[float, float]) -> list[Rule]:
     low, high = scale
+    first, last = EARLIEST.year, LATEST.year
     filled = [
         Rule(
             f"{column}_filled",
@@ -76,11 +77,9 @@ def review_rules(scale: tuple[float, float]) -> list[Rule]:
         ),
         Rule(
             "date_range",
-            expect.ExpectColumnValuesToBeBetween(
-                column="date", min_value=EARLIEST.year, max_value=LATEST.year
-            ),
-            f"Every date is from {EARLIEST.year} to {LATEST.year}.",
-            f"{{count}} dates are not from {EARLIEST.year} to {LATEST.year}. Set the source's `date_format`.",
+            expect.ExpectColumnValuesToBeBetween(column="date", min_value=first, max_value=last),
+            f"Every date is from {first} to {last}.",
+            f"{{count}} dates are not from {first} to {last}. Set the source's `date_format`.",
         ),
         Rule(
             "ratings_vary",

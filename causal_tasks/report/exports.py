@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+from causal_tasks.report.advice import level
 from causal_tasks.results.analysis import Analysis
 
 if TYPE_CHECKING:
@@ -35,12 +36,7 @@ _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 def effects_csv(analysis: Analysis) -> str:
     """A row for each aspect."""
     rows = (
-        [
-            *(getattr(effect, column) for column in COLUMNS),
-            effect.verdict and effect.verdict.level,
-            analysis.study,
-            analysis.snapshot,
-        ]
+        [*(getattr(effect, column) for column in COLUMNS), level(effect), analysis.study, analysis.snapshot]
         for effect in analysis.effects
     )
     return _csv([[*COLUMNS, "verdict", "study", "snapshot"], *rows])

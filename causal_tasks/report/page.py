@@ -111,9 +111,8 @@ def _setting(value: Any) -> str:
     if value is None or value in ([], (), {}):
         return "none"
     if isinstance(value, dict):
-        return (
-            "; ".join(f"{key}: {_setting(each)}" for key, each in value.items() if each is not None) or "none"
-        )
+        given = (f"{key}: {_setting(each)}" for key, each in value.items() if each is not None)
+        return "; ".join(given) or "none"
     if isinstance(value, list | tuple):
         return ("\n" if isinstance(value[0], dict) else ", ").join(map(_setting, value))
     return json.dumps(value) if isinstance(value, bool) else str(value)

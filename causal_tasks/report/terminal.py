@@ -12,10 +12,8 @@ MAX_REASONS = 5
 _OPTIONAL_COLUMNS: dict[str, Callable[[Effect], str]] = {
     "at stake": lambda effect: signed(effect.stars_at_stake),
     "baseline": lambda effect: signed(effect.baseline),
-    "history": lambda effect: signed(
-        found.estimate if (found := effect.comparisons.get("history")) else None
-    ),
-    "verdict": lambda effect: effect.verdict.level if effect.verdict else MISSING,
+    "history": lambda effect: signed(each.estimate if (each := effect.comparisons.get("history")) else None),
+    "verdict": lambda effect: advice.level(effect) or MISSING,
 }
 
 

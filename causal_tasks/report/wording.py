@@ -58,9 +58,8 @@ def label(key: str) -> str:
 
 def printable(text: str) -> str:
     """One line that cannot move a terminal's cursor or change its colours."""
-    return "".join(
-        " "
-        if unicodedata.category(char) in _UNPRINTABLE or unicodedata.bidirectional(char) in _DIRECTION_MARKS
-        else char
-        for char in text
-    )
+    return "".join(" " if _is_control(char) else char for char in text)
+
+
+def _is_control(char: str) -> bool:
+    return unicodedata.category(char) in _UNPRINTABLE or unicodedata.bidirectional(char) in _DIRECTION_MARKS

@@ -9,25 +9,9 @@ import numpy as np
 import pandas as pd
 
 from causal_tasks.errors import InputError, suggest
-from causal_tasks.simulate.phrases import (
-    NEGATIVE,
-    NEUTRAL,
-    NO_CLAUSE,
-    POSITIVE,
-    Plan,
-    load_bank,
-    pick,
-    write_reviews,
-)
-from causal_tasks.simulate.truth import (
-    MECHANISMS,
-    TRAITS,
-    chosen_effects,
-    draw_ratings,
-    draw_states,
-    expected_ratings,
-    true_effects,
-)
+from causal_tasks.simulate import phrases, truth
+from causal_tasks.simulate.phrases import NEGATIVE, NEUTRAL, NO_CLAUSE, POSITIVE, Plan, pick
+from causal_tasks.simulate.truth import MECHANISMS, TRAITS
 
 Level = Literal["entity", "review"]
 
@@ -79,7 +63,7 @@ def simulate_schools(
     """
     fewest, most = np.broadcast_to(reviews_per_school, 2).tolist()
     _check(schools, level, fewest, most, days)
-    stars = chosen_effects(effects or {})
+    stars = truth.chosen_effects(effects or {})
     rng = np.random.default_rng(seed)
 
     school = np.repeat(np.arange(schools), rng.integers(fewest, most + 1, schools))
@@ -89,15 +73,14 @@ def simulate_schools(
     if level == "entity":
         unit, keys = school, {"entity": names}
     else:
-        unit, keys, shifts = (
-            np.arange(len(school)),
-            {"review_id": ids, "entity": names[school]},
-            shifts[school],
-        )
-    states = draw_states(len(shifts), rng)
+        unit, keys = np.arange(len(school)), {"review_id": ids, "entity": names[school]}
+        shifts = shifts[school]
+    states = truth.draw_states(len(shifts), rng)
     review_states = states.iloc[unit]
 
-    mentions, trait_clauses, introduced = (_share_out if level == "entity" else _tell_all)(school, rng)
+    mentions, trait_clauses, introduced = (_short_reviews if level == "entity" else _standalone_reviews)(
+        school, rng
+    )
     mentions["bullying"] &= review_states["bullying"].to_numpy()
     plan = _plan(review_states, mentions, trait_clauses, introduced, rng)
     reviews = pd.DataFrame(
@@ -105,15 +88,15 @@ def simulate_schools(
             "review_id": ids,
             "entity": names[school],
             "date": pd.Timestamp(start) + pd.to_timedelta(rng.integers(days, size=len(school)), unit="D"),
-            "rating": draw_ratings(expected_ratings(states, shifts, stars)[unit], rng),
-            "text": write_reviews(plan, rng),
+            "rating": truth.draw_ratings(truth.expected_ratings(states, shifts, stars)[unit], rng),
+            "text": phrases.write_reviews(plan, rng),
             "state": pick(_STATES, schools, rng)[school],
             "school_type": pick(_SCHOOL_TYPES, schools, rng)[school],
         }
     )
     return Simulation(
         reviews=reviews,
-        truth=true_effects(states, shifts, stars),
+        truth=truth.true_effects(states, shifts, stars),
         states=pd.DataFrame(keys).join(states),
         labels=pd.DataFrame({"review_id": ids, **_labels(review_states, mentions)}),
     )
@@ -132,7 +115,7 @@ def _check(schools: int, level: str, fewest: int, most: int, days: int) -> None:
 
 
 def _school_names(schools: int, rng: np.random.Generator) -> np.ndarray:
-    names = rng.permutation(load_bank().names).tolist()
+    names = rng.permutation(phrases.load_bank().names).tolist()
     places = (divmod(number, len(names)) for number in range(schools))
     return np.array([f"{names[place]} {lap + 1}" if lap else names[place] for lap, place in places], object)
 
@@ -142,7 +125,7 @@ def _school_names(schools: int, rng: np.random.Generator) -> np.ndarray:
 _Outline = tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]
 
 
-def _share_out(school: np.ndarray, rng: np.random.Generator) -> _Outline:
+def _short_reviews(school: np.ndarray, rng: np.random.Generator) -> _Outline:
     """Short reviews that describe a school between them: one or two take up each aspect."""
     schools, reviews = school[-1] + 1, len(school)
     mentions = {}
@@ -155,7 +138,7 @@ def _share_out(school: np.ndarray, rng: np.random.Generator) -> _Outline:
     return mentions, spare - introduced, introduced
 
 
-def _tell_all(school: np.ndarray, rng: np.random.Generator) -> _Outline:
+def _standalone_reviews(school: np.ndarray, rng: np.random.Generator) -> _Outline:
     """Reviews that stand alone. Each shows every trait twice, so that losing one clause hides none."""
     reviews = len(school)
     mentions = {
@@ -171,7 +154,7 @@ def _plan(
     introduced: np.ndarray,
     rng: np.random.Generator,
 ) -> Plan:
-    reviews, children = len(states), load_bank().children
+    reviews, children = len(states), phrases.load_bank().children
     pupil = rng.random(reviews) < _PUPIL_SHARE
     voice = np.where(pupil, _TOPICS.index("pupil"), _TOPICS.index("parent"))
     turns = np.arange(trait_clauses.max())

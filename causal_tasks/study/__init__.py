@@ -64,9 +64,8 @@ class Aspect(Section):
     @model_validator(mode="before")
     @classmethod
     def _narratives_are_mentions(cls, given: Any) -> Any:
-        return (
-            {"contrast": "mention", **given} if isinstance(given, dict) and given.get("narrative") else given
-        )
+        is_narrative = isinstance(given, dict) and given.get("narrative")
+        return {"contrast": "mention", **given} if is_narrative else given
 
     @model_validator(mode="after")
     def _can_be_found(self) -> Self:

@@ -34,16 +34,13 @@ def _known_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def _as_texts(given: Any) -> list[str]:
+    return [str(each) for each in (given if isinstance(given, list | tuple) else [given])]
+
+
 Mode = Literal["replace", "append"]
 Scale = Annotated[tuple[FiniteFloat, FiniteFloat], BeforeValidator(_as_range), AfterValidator(_rising)]
-
-
-Values = Annotated[
-    tuple[str, ...],
-    BeforeValidator(
-        lambda given: [str(each) for each in (given if isinstance(given, list | tuple) else [given])]
-    ),
-]
+Values = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 
 class Columns(Section):

@@ -110,9 +110,8 @@ def _spelt_email(found: re.Match[str]) -> str:
 
 def _named_handle(found: re.Match[str]) -> str:
     """No account is named in "Skype is free", and one is in "my Skype is annlee" or "Skype: ann.lee"."""
-    sure = re.search(r"(?i) (?:id|handle|username)|name(?: is|:)", found["cue"]) or _before(
-        found
-    ).lower().endswith("my ")
+    is_own = _before(found).lower().endswith("my ")
+    sure = is_own or re.search(r"(?i) (?:id|handle|username)|name(?: is|:)", found["cue"])
     return f"{found['cue']}[handle]" if sure or re.search(r"[_\d]|\.[a-z]", found["account"]) else found[0]
 
 

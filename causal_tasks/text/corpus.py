@@ -29,9 +29,8 @@ class Corpus:
 
 
 def text_keys(texts: pd.Series) -> np.ndarray:
-    return np.fromiter(
-        (xxhash.xxh3_64_intdigest(text.encode()) for text in texts.tolist()), np.uint64, len(texts)
-    )
+    hashes = (xxhash.xxh3_64_intdigest(text.encode()) for text in texts.tolist())
+    return np.fromiter(hashes, np.uint64, len(texts))
 
 
 def build_corpus(texts: pd.Series) -> Corpus:

@@ -39,9 +39,8 @@ def stem_texts(texts: Sequence[str] | pd.Series) -> Stems:
     offsets = np.append(0, np.cumsum(counts))
     spread = pa.LargeListArray.from_arrays(offsets, words.indices).take(coded.indices)
     distinct, word_ids = words.dictionary.to_numpy(zero_copy_only=False), spread.values.to_numpy()
-    stem_of_word, vocabulary = pd.factorize(
-        np.array(Stemmer.Stemmer("english").stemWords(distinct), dtype=object)
-    )
+    stemmed = Stemmer.Stemmer("english").stemWords(distinct)
+    stem_of_word, vocabulary = pd.factorize(np.array(stemmed, dtype=object))
     by_use = np.argsort(-np.bincount(word_ids, minlength=len(distinct)), kind="stable")
     lengths = np.diff(spread.offsets.to_numpy()[runs.offsets.to_numpy()])
     return Stems(

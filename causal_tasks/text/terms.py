@@ -23,8 +23,7 @@ def find_terms(stems: Stems) -> Terms:
     pairs, distinct = pd.factorize((stems.ids[:-1].astype(np.int64) * size + stems.ids[1:])[joined])
     rows = np.concatenate([stems.owner, stems.owner[1:][joined]])
     columns = np.concatenate([stems.ids, pairs.astype(np.int32) + size])
-    present = sparse.csr_array(
-        (np.ones(len(rows), np.float32), (rows, columns)), shape=(stems.texts, size + len(distinct))
-    )
+    shape = (stems.texts, size + len(distinct))
+    present = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
     present.data[:] = 1
     return Terms(present, stems.spellings)
