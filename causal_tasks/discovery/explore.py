@@ -1,4 +1,4 @@
-"""Discovery from end to end: find on the explored part of the reviews, and measure on the rest."""
+"""Topics and narratives are found in one part of the reviews, and topics are measured in the rest."""
 
 import textwrap
 from importlib.util import find_spec
@@ -30,7 +30,7 @@ def topic_model_missing() -> str | None:
 
 
 def find_proposals(reviews: pd.DataFrame, corpus: Corpus, study: Study, names: Names) -> Topics:
-    """`study.aspects` must be spelt out, with their keywords."""
+    """Topics that the study does not list. Each of `study.aspects` must already have its keywords."""
     if reason := topic_model_missing():
         return Topics(reason=reason)
     split = split_for(reviews)

@@ -1,4 +1,4 @@
-"""Aspects to propose, from the clauses that are on none of the study's."""
+"""New aspects to propose, found in the clauses that mention none of the study's own."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ MIN_MENTIONS = 10
 
 
 def propose(sample: Excerpt, aspects: Sequence[Aspect], names: Names, seed: int) -> list[Proposal]:
-    """Those that go most closely with the rating come first."""
+    """The proposals that explain most of the rating come first."""
     everything = stem_texts(sample.texts)
     free = find_keywords(everything, aspects).sum(axis=1) == 0
     if not free.any():
@@ -38,7 +38,7 @@ def propose(sample: Excerpt, aspects: Sequence[Aspect], names: Names, seed: int)
     if not topics:
         return []
     found = find_keywords(everything, topics)
-    # Clauses on the study's own aspects would lend a topic their link to the rating.
+    # Clauses on a listed aspect are left out, or a topic would be credited with that aspect's effect.
     own = found & free[:, None]
     tone = np.zeros(len(found))
     tone[own.any(axis=1)] = lexicon_tone(sample.texts[own.any(axis=1)].tolist())[:, 0]

@@ -48,7 +48,7 @@ def _share(topic: str, said: np.ndarray, inside: np.ndarray, cluster: np.ndarray
     own = interval(share, influence, cluster)
     assert gap.ci_low is not None
     assert gap.ci_high is not None
-    # Wilson's interval at the sample size that clustering leaves, which still has width at a share of 0.
+    # Wilson's interval keeps some width at a share of 0. Clustering lowers the sample size that it uses.
     size = float(inside.sum())
     if own.std_error and own.ci_high is not None:
         size = min(size, share * (1 - share) * (_Z / (own.ci_high - share)) ** 2)

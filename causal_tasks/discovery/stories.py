@@ -19,7 +19,7 @@ _STATES = ["be", "have"]
 
 
 def unnamed(triples: Sequence[Triple], names: Names) -> list[Triple]:
-    """A parser may take a name, above all one in lower case, for a common noun or a verb."""
+    """The triples without people's names, which the parser can mistake for common nouns or verbs."""
     return [
         each._replace(**{role: SOMEONE for role in _ROLES if names.is_name(getattr(each, role))})  # type: ignore[arg-type]
         for each in triples
@@ -31,7 +31,7 @@ def count_stories(triples: Sequence[Sequence[Triple]], review: np.ndarray, ratin
     """`triples` and `review` are by clause, and `rating` by review. A review counts once for a story."""
     rows = [(*triple, own) for own, found in zip(review, triples, strict=True) for triple in found]
     actions = pd.DataFrame(rows, columns=[*Triple._fields, "review"])
-    # Something must be acted on, and some party must be more than a pronoun.
+    # Keep the actions that have an object, and whose subject or object is more than a pronoun.
     has_noun = ~actions[_ROLES].isin(_UNNAMED).all(axis=1)
     actions = actions[(actions["patient"] != "") & has_noun & ~actions["verb"].isin(_STATES)]
     if actions.empty:
@@ -51,7 +51,7 @@ def count_stories(triples: Sequence[Sequence[Triple]], review: np.ndarray, ratin
 
 
 def _heads(actions: pd.DataFrame) -> dict[str, str]:
-    """Each word's cluster, named by its commonest word. Words join if they do and undergo the same things."""
+    """Maps each noun to the commonest in its cluster. Nouns cluster if they occur with the same verbs."""
     uses = actions.melt("verb", _ROLES, "role", "word")
     counts = uses["word"].value_counts()
     head = {word: word for word in counts.index}

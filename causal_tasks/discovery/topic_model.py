@@ -9,7 +9,8 @@ MAX_DOCUMENTS = 12_000
 ITERATIONS = 25
 STRAY_WEIGHT = 0.002
 MAX_KEYWORDS = 12
-# A common word spreads over topics, so it leaves its first one only for a topic with this share of its uses.
+# A common word is spread over many topics. It moves from its initial topic to another only if that one
+# accounts for more than this share of its uses.
 DECISIVE_SHARE = 0.75
 
 

@@ -1,4 +1,4 @@
-"""Which words could name an aspect, and which of them keep the same company."""
+"""Which words could name an aspect, and which of them occur in the same contexts."""
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,7 @@ def word_groups(stems: Stems, nouns: np.ndarray) -> list[np.ndarray]:
     present = sparse.csc_array(find_terms(stems).present)
     itself = nouns[:, None] == context
     profiles = associations(np.where(itself, 0, (present[:, nouns].T @ present[:, context]).toarray()))
-    # A word is its own best company, which draws it to the words that it occurs with.
+    # Each word gets its highest score with itself, which makes it resemble the words that it occurs with.
     labels = cluster_rows(np.where(itself, profiles.max(axis=1, keepdims=True), profiles), MAX_DISTANCE)
     groups = [nouns[labels == label] for label in np.flatnonzero(np.bincount(labels) >= MIN_GROUP)]
     uses = np.bincount(stems.ids)

@@ -1,1 +1,1 @@
-"""For whom an effect differs: a causal forest, one readable tree, and stars at stake by entity."""
+"""How an effect varies between units: a causal forest, one readable tree, and stars at stake by entity."""

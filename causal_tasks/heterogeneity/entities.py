@@ -33,9 +33,9 @@ def shrunk_gaps(count: np.ndarray, total: np.ndarray, squares: float) -> np.ndar
 def entity_stakes(
     effect: Effect, fit: Predictions, entity: pd.Series, reviews: pd.Series, by_review: bool
 ) -> pd.DataFrame:
-    """`entity` goes with `fit`, and `reviews` counts each entity's reviews, in the cohort or not.
+    """`entity` names the entity of each unit in `fit`. `reviews` counts all of each entity's reviews.
 
-    Unless `by_review`, an entity is one unit, which has the complaint or does not.
+    If `by_review` is false, each entity is a single unit, which either has the complaint or does not.
     """
     code = reviews.index.get_indexer(entity)
     named, polar, count = code >= 0, effect.contrast == "polarity", reviews.to_numpy()
@@ -65,7 +65,7 @@ def by_entity(tables: list[pd.DataFrame]) -> pd.DataFrame:
 def leading(table: pd.DataFrame) -> list[EntityStakes]:
     """The entities of `by_entity` with the most to gain from one aspect.
 
-    A review or two say too little to head the list. Among equals, the one with more reviews comes first.
+    Entities with only a few reviews are left out, as too uncertain. Ties go to the one with more reviews.
     """
     known = table[table["reviews"] >= min(MIN_REVIEWS, table["reviews"].max())]
     best = known.drop_duplicates("entity").sort_values(["stars_at_stake", "reviews"], ascending=False)

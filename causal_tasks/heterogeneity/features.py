@@ -46,7 +46,7 @@ def features_of(variables: pd.DataFrame) -> list[Feature]:
 
 
 def _bins(numbers: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Tenths. With a cut between every two values, a column of noise often outbids a real category."""
+    """Deciles. If a tree could cut between any two values, noise would often beat a real category."""
     many = numbers.nunique() > MAX_NUMERIC_LEVELS
     groups = np.ceil(numbers.rank(pct=True) * MAX_NUMERIC_LEVELS) if many else numbers
     return pd.factorize(groups, sort=True)[0], numbers.groupby(groups).max().to_numpy()

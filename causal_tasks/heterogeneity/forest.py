@@ -42,7 +42,7 @@ def residuals(fit: Predictions) -> tuple[np.ndarray, np.ndarray]:
 def grow(fit: Predictions, matrix: np.ndarray, fold: np.ndarray, keys: np.ndarray, seed: int) -> Grown:
     """EconML samples units, not clusters, so each fold is predicted by a forest grown on the others.
 
-    `keys` identify the units, and fix the order in which the trees meet them.
+    `keys` identify the units, and sorting by them makes the forest independent of the order of rows.
     """
     from econml.grf import CausalForest
 
@@ -73,8 +73,8 @@ def grow(fit: Predictions, matrix: np.ndarray, fold: np.ndarray, keys: np.ndarra
 def prediction_p_value(fit: Predictions, effects: np.ndarray, fold: np.ndarray) -> float:
     """One-sided: do the held-out AIPW scores rise with the predicted effects?
 
-    Both are centred within folds. Each pair of folds meets twice, as teacher and as pupil, which can
-    double the variance under a constant effect; the error allows for all of that.
+    Both are centred within folds. Each fold helps to predict the others and is predicted by them, which
+    can double the variance when the effect is constant. The standard error is widened by sqrt(2) for that.
     """
     sizes = np.maximum(np.bincount(fold), 1)
     predicted, scores = (

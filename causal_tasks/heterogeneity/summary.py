@@ -1,4 +1,4 @@
-"""From one fit to an answer: does the effect vary, and with what?"""
+"""Tests of whether one aspect's effect varies, and of which variable it varies with."""
 
 import pandas as pd
 

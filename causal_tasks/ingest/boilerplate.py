@@ -1,7 +1,7 @@
 """Sentences that a site adds to many reviews, such as a note that they came from a promotion.
 
-They are found in a snapshot as a whole, and taken out as it is loaded. What is stored keeps them, so that
-a review stays the same review whether or not tonight's file has enough others to show them.
+They are found across a whole snapshot, and removed when it is loaded. Stored reviews keep them. Otherwise
+a review's identity would depend on whether tonight's file has enough other reviews to reveal them.
 """
 
 import re
@@ -50,7 +50,7 @@ def find_boilerplate(texts: pd.Series) -> list[str]:
 
 
 def without_boilerplate(texts: pd.Series, sentences: list[str]) -> pd.Series:
-    """No line is added or removed, since each has its side."""
+    """No line is added or removed, because `sides` marks each line as pros, cons or neither."""
     if not sentences:
         return texts
     return texts.str.replace(f" ?(?:{'|'.join(map(re.escape, sentences))})", "", regex=True)

@@ -1,4 +1,4 @@
-"""Bursts: many near-copies that push the rating one way, and came together. They are held aside."""
+"""Bursts: many near-copies with similar ratings that arrive at about the same time. They are held aside."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ WINDOW = np.timedelta64(30, "D")
 MIN_OTHERS = 30
 # A campaign gives one rating to at least this share of its reviews, which chance would seldom do.
 MIN_ALIKE, IMPROBABLE = 0.4, 1e-3
-# More groups than this are how the export is made, as when a review is listed under each size of a product.
+# More groups than this come from the export itself, as when a review is listed under each size of a product.
 MAX_BURSTS = 20
 MIN_SHARE, MAX_COPIED_SHARE = 0.02, 0.4
 LATEST_NEW, LATEST_OLD = 50_000, 10_000
@@ -36,8 +36,8 @@ class Burst:
 def find_bursts(reviews: pd.DataFrame, new: np.ndarray, scale: Scale, released: Collection[str]) -> pd.Series:
     """The name of each held review's burst, on the index of `reviews`.
 
-    Copies came together if they are `new` tonight, or are dated within one window. A burst is not held if
-    any of its reviews is `released`.
+    Copies count as one burst if they are all `new` tonight, or are dated within one window. A burst is not
+    held if any of its reviews is `released`.
     """
     latest = [_latest(reviews, chosen, most) for chosen, most in ((new, LATEST_NEW), (~new, LATEST_OLD))]
     sample = reviews.loc[latest[0].union(latest[1]), ["review_id", "date", "rating", "text"]]
@@ -50,7 +50,7 @@ def find_bursts(reviews: pd.DataFrame, new: np.ndarray, scale: Scale, released: 
     searches = [[_surplus(members, arrived) for members in groups]]
     if sample["date"].max() - sample["date"].min() > 2 * WINDOW:
         searches.append([_surplus(members, _densest(days, days[members])) for members in groups])
-    elif sum(map(len, groups)) <= MAX_COPIED_SHARE * len(sample):  # No dates say what is usual.
+    elif sum(map(len, groups)) <= MAX_COPIED_SHARE * len(sample):  # No usual rate is known.
         fewest = max(2 * MIN_COPIES, MIN_SHARE * len(sample))
         searches.append([each for each in groups if len(each) >= fewest])
     for found in ([burst for burst in search if len(burst)] for search in searches):
@@ -83,7 +83,7 @@ def _densest(days: np.ndarray, own: np.ndarray) -> np.ndarray:
 
 
 def _surplus(members: np.ndarray, in_period: np.ndarray) -> np.ndarray:
-    """The members that came together, if they are far more than the other reviews would suggest."""
+    """The members that are `in_period`, if they far exceed the rate among the other reviews. Else none."""
     inside, others = members[in_period[members]], (~in_period).sum()
     usual = (len(members) - len(inside)) * in_period.sum() / max(others, 1)
     if others < MIN_OTHERS or len(inside) < MIN_COPIES + USUAL_TIMES * usual:

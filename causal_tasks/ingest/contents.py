@@ -24,7 +24,7 @@ class Contents:
         self.cells = cache(self._cells)
 
     def _cells(self, name: str) -> pd.Series:
-        """Those that are not blank."""
+        """The column's cells that are not blank."""
         return strings(self._sample[name]).dropna().str[:MAX_CHARACTERS]
 
     def filled(self, name: str) -> float:
@@ -34,7 +34,7 @@ class Contents:
         return float(self.cells(name).nunique() / max(len(self.cells(name)), 1))
 
     def holds_words(self, name: str) -> bool:
-        """As against numbers, flags, dates, links and lists."""
+        """False if most cells are numbers, flags, dates, links or lists."""
         return not self.cells(name).str.fullmatch(_NOT_WORDS).mean() > MOST
 
     def mean_words(self, name: str) -> float:
@@ -42,7 +42,7 @@ class Contents:
         return float((cells.str.count(" ") + 1 + cells.str.count(_UNSPACED) / 2).sum() / max(len(cells), 1))
 
     def ratings(self, name: str) -> pd.Series:
-        """Those cells that could be one."""
+        """The values of the cells that could be a rating."""
         found = ratings(self.cells(name))["rating"]
         return found[found.between(-10, 100)]
 

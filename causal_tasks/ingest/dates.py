@@ -86,7 +86,7 @@ def _by_spelling(text: pd.Series, day_first: bool | None) -> pd.Series:
 
 
 def _split(text: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """The day as text and the time since its midnight. Apart, each has few distinct values to parse."""
+    """The day as text, and the time since midnight. Each has few distinct values, so they parse quickly."""
     # In "Wed Mar 4 10:15:00 +0000 2020" the year follows the time.
     text = text.str.replace(r"^(\D+\d{1,2})( \d{1,2}:\d{2}.*)( \d{4})$", r"\1\3\2", regex=True)
     clock = text.str.extract(_CLOCK, expand=False).fillna("00:00")

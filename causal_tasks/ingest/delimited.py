@@ -113,7 +113,7 @@ def _layout(head: list[str]) -> tuple[str, int]:
 
 
 def _header_line(rows: list[tuple[int, list[str]]]) -> int:
-    """The last row's line, unless it holds numbers: then it is data, too wide for a row of names above it."""
+    """The line of the last row. If that row holds numbers it is data, and a row of names above it is used."""
 
     def are_names(row: list[str]) -> bool:
         return _extent(row) > 1 and not any(_NUMBER.fullmatch(cell) or cell.endswith(":") for cell in row)
@@ -127,7 +127,7 @@ def _header_line(rows: list[tuple[int, list[str]]]) -> int:
 def _records(
     lines: Iterator[str], separator: str, done: int, width: int = 0
 ) -> Iterator[tuple[int, int, list[str] | None]]:
-    """Each record after its first and last line. A line with a stray quote is None, and costs no other."""
+    """Yields (first line, last line, cells). A line with a stray quote has None, and spoils no other line."""
     pending: list[str] = []
     again: deque[str] = deque()
     first, reread = done, 0
@@ -175,7 +175,7 @@ def _blocks(text: TextIO, parse: Callable[[str], _Rows | None]) -> Iterator[tupl
 
 
 def _block(text: TextIO) -> str:
-    """Whole lines, up to an even number of quotes if that is near."""
+    """A block of whole lines. It is extended, up to a limit, until no quote is left open."""
     parts = [text.read(BLOCK_CHARACTERS) + text.readline(MAX_RECORD_CHARACTERS)]
     quotes, size = parts[0].count('"'), len(parts[0])
     while quotes % 2 and size < MAX_BLOCK_CHARACTERS and (line := text.readline(MAX_RECORD_CHARACTERS)):
@@ -224,7 +224,7 @@ def _regular(block: str, separator: str, header: list[str]) -> _Rows | None:
 
 
 def _in_every_column(masks: Iterator[pa.ChunkedArray]) -> np.ndarray:
-    """Lazily, since the first column usually settles it."""
+    """The rows that are true in every mask. It stops early, since the first column usually settles it."""
     found = next(masks).to_numpy()
     while found.any() and (mask := next(masks, None)) is not None:
         found = found & mask.to_numpy()

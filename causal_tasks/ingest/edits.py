@@ -15,13 +15,13 @@ MAX_SUPERSEDED = 2_000
 # More reviews than this by one author on one day are those of a name that many people share.
 MAX_IN_A_DAY = 20
 MIN_SHARED_WORDS = 0.3
-# So many of the newest reviews may have been deleted by their authors.
+# A file that lacks more than this many of the newest kept reviews is an older copy. Fewer may be deletions.
 MAX_DELETED = 2
 
 
 @dataclass(frozen=True)
 class Carried:
-    """`kept` lacks what `now` replaces, and `now` lacks its `outdated` rows.
+    """`kept` omits the rows that tonight's replace. `now` omits out-of-date rows, which `outdated` counts.
 
     `superseded` has a digest of each version that an edit has replaced, the latest last.
     """
@@ -33,7 +33,7 @@ class Carried:
 
 
 def carry(kept: pd.DataFrame, now: pd.DataFrame, superseded: list[str], live: bool) -> Carried:
-    """One source's rows, on one scale. A file may be an older copy, which a `live` site never is."""
+    """Both tables are one source's rows, on one scale. A file may be an older copy; a `live` site is not."""
     old, new = keys(kept), keys(now)
     gone = only(kept.assign(key=old["key"]), ~old["whole"].isin(new["whole"]))
     arrived = only(now.assign(key=new["key"]), ~new["whole"].isin(old["whole"]))
@@ -65,7 +65,7 @@ def carry(kept: pd.DataFrame, now: pd.DataFrame, superseded: list[str], live: bo
 
 
 def _brings_news(kept: pd.DataFrame, now: pd.DataFrame, unseen: pd.DataFrame, known: pd.DataFrame) -> bool:
-    """An older copy has no unseen review that is later than the ones that it shares with the kept."""
+    """Whether an unseen review is later than all those already known, which an older copy's never is."""
     if not now["date"].count():
         return not unseen.empty
     return bool(_past(unseen["date"]).max() > _past(kept["date"] if known.empty else known["date"]).max())
@@ -79,8 +79,9 @@ def _past(dates: pd.Series) -> pd.Series:
 def _edits(gone: pd.DataFrame, arrived: pd.DataFrame) -> pd.DataFrame:
     """The `old` and `new` row of each review that has changed.
 
-    Without an id, one author's other review of that day is not an edit. So the words must be alike, unless
-    the time is exact, or the read `covered` the earlier review and would still hold it.
+    Without an id, two reviews by one author on one day may be different reviews. They count as an edit only
+    if their words are alike, or they share a time of day, or tonight's read `covered` the earlier one's
+    date and no longer holds it.
     """
     sides = [rows[rows["key"].notna()][["key", "id", "date", "text", "covered"]] for rows in (gone, arrived)]
     old, new = (rows[rows.groupby("key")["key"].transform("size") <= MAX_IN_A_DAY] for rows in sides)

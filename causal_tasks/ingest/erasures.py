@@ -11,7 +11,7 @@ MIN_OWN_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class Trace:
-    """Enough to know a review under another id, or with none. `length` is that of its longest line.
+    """Enough to recognise a review whose id has changed or gone. `length` is that of its longest line.
 
     The rest are keyed hashes: of that line, of the date and rating, of the entity, and of the entity and
     date together. The last is "" if it would not tell this review from its author's others.
@@ -34,9 +34,9 @@ class Erasures:
     traces: list[Trace] = field(default_factory=list)
 
     def among(self, rows: pd.DataFrame, secret: bytes) -> pd.Series:
-        """Which rows are erased. Of short ones that are alike, as many are as reviews were.
+        """Which rows are erased. Different people write the same short text, so its trace erases one row.
 
-        A row with no rating is from the quarantine, and is known by its words alone.
+        A row with no rating comes from the quarantine, and is matched by its words alone.
         """
         erased = rows["id"].isin(self.ids) | rows["author"].isin(self.authors)
         if not self.traces:

@@ -13,7 +13,7 @@ RENAMED = {"iw": "he", "jw": "jv"}
 
 
 def languages(texts: pd.Series) -> pd.Series:
-    """ISO 639 codes. Calling English foreign drops a review from every estimate, so doubt gives "und"."""
+    """ISO 639 codes. In doubt it is "und", because a review taken for foreign is in no estimate."""
     return pd.Series([_language(text) for text in texts], index=texts.index, dtype="str")
 
 

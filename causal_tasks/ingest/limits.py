@@ -42,7 +42,7 @@ def check_columns(count: int) -> None:
 
 def gunzip(path: Path, target: Path, allowed: int) -> Path:
     with path.open("rb") as packed, target.open("wb") as unpacked:
-        # The last four bytes state the size, unless the file was cut, which spares unpacking 2 GB to find it.
+        # Unless the file is cut short, its last four bytes give the unpacked size without any unpacking.
         size = packed.seek(max(path.stat().st_size - 4, 0), os.SEEK_SET)
         if MAX_FILE_BYTES < int.from_bytes(packed.read(4), "little") <= _DEFLATE_BEST * size:
             raise InputError(

@@ -28,9 +28,9 @@ COMPARED = ["identity", "review_id", "version", "source", "reading"]
 
 @dataclass(frozen=True)
 class Batch:
-    """One read of every source. `reviews` has the stored columns, but for `language`, and so has `held`.
+    """One read of every source. `reviews` and `held` have every stored column except `language`.
 
-    Both are indexed by row, where those of this read start at `first_read`.
+    Both are indexed by row number. Rows kept from earlier come first, and tonight's start at `first_read`.
     """
 
     reviews: pd.DataFrame
@@ -56,7 +56,7 @@ class Batch:
 
     @cached_property
     def digest(self) -> str:
-        """Of the content alone: neither the order of rows nor the secret key plays a part."""
+        """A hash of the content, which depends on neither the order of rows nor the secret key."""
         return digest_of(self.reviews["version"], self.scale)
 
     @cached_property
@@ -91,7 +91,7 @@ def _connect() -> duckdb.DuckDBPyConnection:
 
 
 def keys(rows: pd.DataFrame) -> pd.DataFrame:
-    """Hashes, for this process only, of what an edit leaves as it was (`key`) and of the `whole` row."""
+    """`key` hashes the fields that an edit leaves alone, and `whole` the entire row. Do not store either."""
     compared = rows[["id", "entity", "author", "date", "rating", "text"]]
     with _connect() as connection:
         connection.register("incoming", pa.Table.from_pandas(compared, preserve_index=False))
@@ -142,9 +142,9 @@ def _refuse_shared_ids(versions: pd.Series, rows: pd.DataFrame) -> None:
 
 
 def differences(reviews: pd.DataFrame, parts: list[Path]) -> pd.DataFrame:
-    """Each `identity` that `parts` give otherwise, with its `place` in the index of `reviews`, if any.
+    """Each `identity` that differs between `reviews` and the stored `parts`, with its `place` in `reviews`.
 
-    One `is_new` if `parts` lack its `review_id`.
+    A removed review has no place. A review `is_new` if `parts` lack its `review_id`.
     """
     with _connect() as connection:
         connection.register("previous", _replay(connection, parts, COMPARED))

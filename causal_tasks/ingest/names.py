@@ -34,7 +34,7 @@ _THINGS = (
     "instructor university vendor item brand"
 )
 _PEOPLE = "author reviewer reviewers user customer consumer guest buyer student writer"
-# A name that is not known needs one of the first words, and may have only the second beside them.
+# An unknown name fits a role if it has a word from the first list, and its other words are in the second.
 _BUILT = {
     "entity": (_THINGS + " location", "id name title handle slug code url address number"),
     "rating": (
@@ -49,7 +49,7 @@ _BUILT = {
         "id steamid name title display full profile",
     ),
 }
-# For these roles any other word will do, since what the column holds is telling, except the second.
+# For these roles the cells are good evidence, so the name may have any other word not in the second list.
 _OPEN = {
     "text": (
         "text body content comment comments review reviews feedback message description opinion remarks "

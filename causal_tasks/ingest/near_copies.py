@@ -60,7 +60,7 @@ def _words(texts: pd.Series) -> tuple[sparse.csr_array, np.ndarray]:
 
 
 def _partners(words: sparse.csr_array, hashes: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """For each text, how many near-copies it is the first of in some band."""
+    """For each text, how many near-copies share a MinHash bucket in which that text comes first."""
     own, sizes = words[usable], np.diff(words.indptr)
     if not len(usable):
         return np.zeros(len(sizes), int)

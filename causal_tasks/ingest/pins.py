@@ -26,7 +26,8 @@ def pinned_layout(
     layout = min(pinned, key=lambda each: (len(absent(each)), -len(mapped(each.columns))))
     columns, gone = layout.columns, absent(layout)
     if not table.declared:
-        # Records leave out what is blank: a title or a box at any time, and anything but the rating if few.
+        # JSON records omit blank values, so an optional column may be missing on any night. In a file of
+        # only a few records, any column but the rating may be.
         optional = [columns.title, *text_columns(columns)[1:], columns.pros, columns.author]
         gone = [name for name in gone if name not in optional and len(table.frame) >= MIN_RECORDS]
         gone += [name for name in absent(layout) if name == columns.rating and name not in gone]

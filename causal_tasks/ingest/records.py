@@ -44,7 +44,7 @@ def read_records(text: TextIO) -> tuple[pd.DataFrame, dict[int, str]]:
 
 
 def _objects(text: TextIO, faults: dict[int, str]) -> Iterator[dict[str, Any]]:
-    """Each object, whether they follow one another or stand in a list. Of JSON Lines, a bad one is noted."""
+    """Each object, in a list or one after another. A bad line of JSON Lines is added to `faults`."""
     held, place, line, counted, in_list, found = "", 0, 1, 0, False, False
     while True:
         place = _BETWEEN.match(held, place).end()  # type: ignore[union-attr]

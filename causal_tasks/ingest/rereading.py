@@ -1,7 +1,7 @@
 """Recognising a kept review in tonight's rows when it was read with other columns, settings or rules.
 
-Each row carries the `reading` that made it: a mark for each role. Where two readings share a mark, the
-role's values can be compared. Rows that the first release stored have none.
+Each row has a `reading`: one short hash for each role, of the column and settings that it was read with. If
+two readings have the same hash for a role, its values can be compared. The first release stored no reading.
 """
 
 from collections.abc import Callable
@@ -47,7 +47,7 @@ def with_todays_rules(kept: pd.DataFrame) -> pd.DataFrame:
 
 
 def reread(kept: pd.DataFrame, now: pd.DataFrame) -> tuple[pd.Index, bool]:
-    """The rows of `kept` that `now` holds in another reading, and whether only their ratings say so."""
+    """The rows of `kept` that `now` holds under another reading, and whether any match is only a guess."""
     found, guessed = kept.index[:0], False
     for theirs, old in kept[~kept["reading"].isin(now["reading"].unique())].groupby("reading"):
         for ours, new in now.groupby("reading"):

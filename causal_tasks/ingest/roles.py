@@ -113,7 +113,7 @@ class _Choice:
         )
 
     def names_things(self, name: str) -> bool:
-        """Whether a few values, none of them a stand-in for a reviewer, make up the column."""
+        """Whether the column repeats a few values, as names of entities do and names of reviewers do not."""
         cells = self.contents.cells(name)
         return len(cells) >= MIN_ROWS and self.contents.distinct(name) <= MAX_NAME_SHARE
 
@@ -146,7 +146,7 @@ class _Choice:
         return min(self.contents.repeats(one, other), self.contents.repeats(other, one)) > 1
 
     def follows_rating(self, name: str) -> bool:
-        """As stock titles such as "Five Stars" and "Terrible product" do."""
+        """Whether the column predicts the rating, as stock titles such as "Five Stars" do."""
         rating = self.roles.get("rating") or next(iter(self.candidates("rating")), name)
         values = self.contents.ratings(rating)
         spread = values - values.groupby(self.contents.cells(name).reindex(values.index)).transform("mean")
@@ -160,12 +160,12 @@ class _Choice:
         if self.roles.get("rating"):
             return
         named = self.candidates("rating")
-        # Beside sub-ratings, the rating is more likely under a name that is not recognised than a thumb.
+        # A thumb is considered only if no column holds scores, since one of those is more likely the rating.
         scores = (name for name in filter(names.speaks_of_rating, self.free()) if not self.has_decimals(name))
         if not any(self.contents.ratings(name).nunique() > 1 and not self.repeats(name) for name in scores):
             named += [name for thumb in names.THUMBS for name in self.spare() if names.plain(name) == thumb]
         found = self.passing(named, objection)
-        # With no entity to show an average for what it is, its decimals do, beside a review's whole stars.
+        # Without an entity, an average can only be recognised by its decimals, so whole stars come first.
         found.sort(
             key=lambda name: (
                 names.plain(name) in names.THUMBS,
@@ -173,7 +173,7 @@ class _Choice:
                 not self.roles.get("entity") and self.has_decimals(name),
             )
         )
-        # Otherwise the gate, or the quarantine, will say what is wrong with the one that has the name.
+        # As a last resort, go by the name alone. The gate or the quarantine will then report the fault.
         found += [
             name for name in named if names.is_known("rating", name) or self.reasons.get(name) == CONSTANT
         ]
@@ -240,7 +240,7 @@ class _Choice:
         return is_long and self.contents.distinct(name) > MAX_NAME_SHARE
 
     def longest_first(self, found: list[str]) -> list[str]:
-        """The best name, unless it holds a few words and another holds far more."""
+        """Keeps the order, unless the first column holds only a few words and another holds far more."""
         length = self.contents.mean_words
         if found and length(found[0]) < MIN_PROSE_WORDS:
             longest = max(found, key=length)

@@ -140,7 +140,7 @@ def _laid_out(
 
 
 def _seems_cut(frame: pd.DataFrame, layout: Layout, ended_before: bool) -> bool:
-    """Of a last row with no line break after it, which is also how some programs and people end a file."""
+    """Whether a last row with no line break was cut short. Some programs end a whole file that way too."""
     cells = frame.iloc[:, -1]
     if pd.isna(cells.iloc[-1]):
         return ended_before or (len(cells) > MIN_ROWS_FILLED and bool(cells.iloc[:-1].notna().all()))
@@ -206,19 +206,20 @@ def _scale(rows: pd.DataFrame, source: Source, last: Reading | None) -> Scale:
     if last is None:
         return infer_scale(sound)
     scale = held_to(last.scale, sound, source.file, source.mode == "append")
-    # The release that pinned no columns knew fewer scales. Kept reviews are on its choice for good.
+    # The first release pinned no columns and knew fewer scales, so a wide scale of its choosing is inferred
+    # again. A source that appends must keep it, because its stored reviews are on that scale.
     return scale if last.layouts or source.mode == "append" or scale[1] <= 5 else infer_scale(sound)
 
 
 def _ends(rows: pd.DataFrame, scale: Scale) -> tuple[pd.Series, pd.Series]:
-    """Of the scale that each row is on: the one that its cell states, or else the source's."""
-    # A thumb among stars is a cell out of place.
+    """The lowest and highest rating of each row's scale: the one that its cell states, or the source's."""
+    # A thumb in a column of stars is a misplaced cell. It gets no top, and so is quarantined.
     top = rows["top"].fillna(scale[1]).mask((rows["top"] <= 1) & (scale[1] > 1))
     return rows["low"].fillna(scale[0]), top.mask(top <= rows["low"].fillna(scale[0]), scale[1])
 
 
 def _quarantined(rows: pd.DataFrame, has_authors: bool) -> pd.DataFrame:
-    """As written. The author's hash stays, so that erasing an author finds these rows too."""
+    """The rows with their cells as written. The author's hash stays, so that erasure finds them too."""
     rows = rows.drop(columns=["rating", "low", "top", "date", "sides", "reading", "unended"])
     rows = rows.rename(columns=lambda name: name.removeprefix("written_"))
     # In a row that is out of step, a cell may hold the author's name, or a piece of the text.

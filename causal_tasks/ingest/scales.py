@@ -70,7 +70,7 @@ def _reaches(values: pd.Series, above: float, high: float) -> bool:
 
 
 def _refuse_change(rows: pd.DataFrame) -> None:
-    """On one wide scale, a whole file or a long run of dates with nothing above 5 does not happen."""
+    """Raises if a whole file or a long run of dates has nothing above 5, as after a change of scale."""
     dated = rows.dropna(subset="date")
     high = dated["date"][dated["rating"] > 5]
     files = rows.groupby("origin")["rating"].agg(["max", "count"]).query("max <= 5")

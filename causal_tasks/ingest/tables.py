@@ -23,7 +23,7 @@ from causal_tasks.ingest.records import read_records
 from causal_tasks.ingest.workbook import save_sheet
 from causal_tasks.study.sources import local_files, not_a_file
 
-# Those that programs export. In a file with one accent, any rarer one would fit as well as the right one.
+# Only the encodings that programs export. In a file with one accent, a rare one could fit by chance.
 _ENCODINGS = (
     "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 mac-roman iso-8859-2 koi8-r cp874 cp932 cp949 "
     "euc-jp gb18030 big5 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258"

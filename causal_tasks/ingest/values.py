@@ -22,7 +22,7 @@ def each_distinct(cells: pd.Series, convert: Callable[[pd.Series], pd.Series]) -
 
 
 def only(frame: pd.DataFrame, kept: np.ndarray | pd.Series) -> pd.DataFrame:
-    """`frame[kept]`, which pandas would begin by copying every text into one piece."""
+    """`frame[kept]`, without the copy of every text that pandas would make first."""
     if (kept := np.asarray(kept)).all():
         return frame
     columns = {name: cells.array[kept] for name, cells in frame.items()}
@@ -48,7 +48,7 @@ def numbers(cells: pd.Series) -> pd.Series:
 
 
 def typed(cells: pd.Series) -> pd.Series:
-    """`numbers` if the column is numeric, a stray word apart; otherwise `strings`."""
+    """`numbers` if nearly every cell is a number, and otherwise `strings`."""
     if is_numeric_dtype(cells):
         return numbers(cells)
     text = strings(cells)

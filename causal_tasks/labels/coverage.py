@@ -1,4 +1,4 @@
-"""Which pack suits a set of reviews, and which keywords an aspect that has none."""
+"""Which pack suits a set of reviews, and which keywords to give an aspect that has none."""
 
 import numpy as np
 import pandas as pd
@@ -28,9 +28,9 @@ def _keywords_in_use(stems: Stems, pack: tuple[Aspect, ...]) -> float:
 
 
 def with_keywords(aspect: Aspect) -> Aspect:
-    """Keywords for an aspect that has only a label column: its name, and those of its namesakes in packs.
+    """An aspect with only a label column gets its name as a keyword, and those of any pack aspect so named.
 
-    They find the text that has to leave X.
+    The keywords find the aspect's own clauses, which must be removed from the text that is adjusted for.
     """
     if aspect.keywords or aspect.narrative:
         return aspect

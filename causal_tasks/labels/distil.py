@@ -11,12 +11,12 @@ from sklearn.linear_model import Ridge
 
 from causal_tasks.text.vectors import Vectors
 
-# Distinct clauses, and how many of them are judged. With fewer than the least, effects shrink measurably, and
-# at the most the student has learned nearly all that it can.
+# How many clauses the model judges, by the number of distinct clauses. Below the smallest budget, effects
+# shrink measurably. At the largest, the student has learned nearly all that it can.
 BUDGET = {12_000: 3_000, 24_000: 6_000, 300_000: 6_000, 600_000: 12_000}
 FIRST_SAMPLE = 2_000
 FIRST_SHARE = 0.4
-# A clause's chance of being judged falls by a factor of e for each eighth of the way from doubt to certainty.
+# Each 1/8 that the student's tone lies from 0 divides a clause's chance of being judged by e.
 _DOUBT = 8.0
 # Tones are squeezed before the logit, so that the model's most certain answers do not dominate the fit.
 _SQUEEZE = 0.98
@@ -40,10 +40,10 @@ def distil_tone(
     answers = judge(asked)
     guesses = _student(vectors, asked, answers)
 
-    # What the aspect clauses leave of the budget goes to the others, whose tone is adjusted for.
+    # Aspect clauses are judged first. Any budget left goes to other clauses, whose tone is a covariate.
     open_rows = np.delete(np.arange(len(keys)), asked)
     if wanted.any() and len(open_rows):
-        # A rare aspect comes sooner: each of its labels counts for more, and the student has seen few.
+        # Rare aspects get priority: each of their labels matters more, and the student has seen few.
         rarest = np.where(mentions, mentions.sum(0, dtype=np.int32), np.int32(len(keys))).min(axis=1)
         turn = keys * np.exp(_DOUBT * np.abs(guesses)) * np.square(rarest, dtype=float)
         doubtful = open_rows[_first(turn[open_rows], wanted[open_rows], budget - len(asked))]

@@ -34,7 +34,7 @@ def given_labels(column: pd.Series, aspect: Aspect) -> pd.DataFrame:
             meaning = meaning.mask(words.isna(), "absent")
         readings = dict.fromkeys(["positive", "negative", "mixed", "yes"], "mentioned") | {"no": "absent"}
     else:
-        # Beside -1, a 0 is neither praise nor complaint.
+        # If the column also has negative labels, such as -1, then 0 is neither praise nor complaint.
         readings = {"yes": "positive", "no": "absent" if (meaning == "negative").any() else "negative"}
     label = meaning.replace(readings).astype("str").array
     labels = pd.DataFrame({"review": np.arange(len(column)), "label": label})

@@ -24,7 +24,7 @@ def find_keywords(stems: Stems, aspects: Sequence[Aspect]) -> np.ndarray:
 
 
 def keyword_mentions(stems: Stems, aspects: Sequence[Aspect]) -> tuple[np.ndarray, np.ndarray]:
-    """(texts, aspects) booleans: where a keyword stands, and where one does that no negation governs.
+    """(texts, aspects) booleans: which texts hold a keyword, and which hold one that is not negated.
 
     A phrase claims its words: with "wine list" under drinks and "list" under booking, only drinks is found.
     """

@@ -65,7 +65,8 @@ def _likeliest(
 ) -> np.ndarray:
     """In each of these reviews where no mention was found, the clause that is nearest in meaning.
 
-    The label says that one is there, and left in X it would give the treatment away.
+    The user's label says that the review mentions the aspect. If that clause stayed in the text that is
+    adjusted for, it would reveal the treatment.
     """
     missed = clauses["review"].isin(np.setdiff1d(reviews, clauses["review"][found])) & np.isfinite(nearness)
     return pd.Series(nearness)[missed].groupby(clauses["review"]).idxmax().to_numpy(int)

@@ -21,11 +21,11 @@ TEXTS_AT_ONCE = 250_000
 THREADS = 2
 PENALTY_PER_EXAMPLE = 1 / 600
 # A clause with no keyword must be nearer to the aspect than this share of the clauses that have one.
-# A false mention makes a unit treated, where a false remark only blurs a polarity, so its bar is higher.
+# The bar is higher for a mention, where one false match makes a unit treated. Under polarity it adds noise.
 BARS = {"polarity": 0.05, "mention": 0.6}
-# Keyword clauses are taught as 1 and others as 0, so under polarity this score is always enough.
+# The ridge's target is 1 for keyword clauses and 0 for others. Under polarity, no bar is higher than this.
 CLEAR_SCORE = 0.8
-# Keywords with no common meaning give a low bar, so meaning may add only this share to what they found.
+# Unrelated keywords give a low bar, so matches by meaning are capped at this share of the keyword matches.
 MOST_ADDED = 0.3
 
 
@@ -62,7 +62,7 @@ class Mentions:
 
 def find_mentions(texts: pd.DataFrame, vectors: Vectors | None, aspects: Sequence[Aspect]) -> Mentions:
     blocks = (texts["text"].iloc[at : at + TEXTS_AT_ONCE] for at in range(0, len(texts) or 1, TEXTS_AT_ONCE))
-    # Arrow does most of this, outside Python's lock. A narrative's parser is not for sharing.
+    # Threads help because Arrow releases Python's lock. The parser for narratives is not thread-safe.
     with ThreadPoolExecutor(1 if any(each.narrative for each in aspects) else THREADS) as pool:
         found, denied = np.concatenate(list(pool.map(partial(_by_keyword, aspects=aspects), blocks)), axis=1)
     nearness = np.full(found.shape, np.nan, dtype=np.float32)
@@ -105,9 +105,10 @@ def _by_keyword(texts: pd.Series, aspects: Sequence[Aspect]) -> tuple[np.ndarray
 
 
 def _readers(vectors: np.ndarray, found: np.ndarray, part: np.ndarray) -> np.ndarray:
-    """The keywords teach a ridge on sentence vectors, which cannot help but generalise them.
+    """Ridge weights that predict keyword matches from sentence vectors, and so also find paraphrases.
 
-    Each part's reader learns from the other parts, or it would recall that a clause has no keyword.
+    Each part's weights are fitted on the other parts. Otherwise they would memorise that a clause has no
+    keyword, and give it a low score.
     """
     width = vectors.shape[1]
     table = np.hstack([vectors, np.ones((len(vectors), 1)), found], dtype=np.float32)

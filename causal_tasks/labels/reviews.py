@@ -21,7 +21,7 @@ def label_reviews(
     """One row for each review and aspect that it mentions: `review`, `aspect` (a position), `label`.
 
     `mentions` and `denied` are (clauses, aspects), and `tone` is per clause. Under a polarity contrast a
-    label is positive, negative or mixed; otherwise it is mentioned, or denied if every mention is.
+    label is positive, negative or mixed; otherwise it is mentioned, or denied if every mention is negated.
     """
     clause, aspect = np.nonzero(mentions)
     review = clauses["review"].to_numpy()[clause]

@@ -1,4 +1,4 @@
-"""How favourable a clause is, from -1 to 1. Ratings never teach this."""
+"""How favourable a clause is, from -1 to 1. No model of tone is trained on the ratings."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from causal_tasks.errors import InputError
 
 LEXICON = "lexicon"
-# Raised when the same model and prompt would round differently, so that cached tones never mix.
+# Raise this whenever the same model and prompt would give other digits, so that old tones are not reused.
 VERSION = 2
 PROMPT = "Review: {}\nnegative or positive?"
 

@@ -115,7 +115,7 @@ def _stem(phrase: str) -> str:
 
 
 def find_narrative(texts: pd.Series, stems: Stems, narrative: Narrative) -> np.ndarray:
-    """Which texts tell it. Only those that hold a form of the verb are parsed."""
+    """Which texts contain the narrative. Only those that hold a form of its verb are parsed."""
     irregular = _parser().get_pipe("lemmatizer").lookups.get_table("lemma_exc")["verb"]  # type: ignore[attr-defined]
     verbs = [verb.lower().split() for verb in narrative.verb]
     verbs += [[lemma, *rest] for first, *rest in verbs for lemma in irregular.get(first, ())]

@@ -1,1 +1,1 @@
-"""Signed causal maps: built from results or read from a file, drawn, told in words, and read back."""
+"""Signed causal maps: built from results or read from a file, drawn, put into words, and checked."""

@@ -1,4 +1,4 @@
-"""Read a sentence back against its piece. Wording that cannot be read is a failure."""
+"""Check that a sentence states exactly the edges of its piece. Wording that cannot be parsed fails."""
 
 import re
 from collections import Counter
@@ -16,10 +16,10 @@ ROUNDING = 0.1
 
 @dataclass(frozen=True)
 class Reading:
-    """Each edge is right, missing, flipped or reversed.
+    """Each edge counts as right, missing, flipped (the wrong sign) or reversed (the wrong direction).
 
-    `invented` counts links and figures that the piece does not hold, such as an association told as a
-    cause. `unread` counts the stretches, between full stops and semicolons, that have no single reading.
+    `invented` counts links and figures that the piece does not hold, such as an association stated as a
+    cause. `unread` counts the passages, between full stops and semicolons, that have no single reading.
     """
 
     right: int = 0
@@ -71,7 +71,7 @@ def _holds(figure: str, edge: Edge) -> bool:
 
 
 def _rounds(value: float | None, written: str) -> bool:
-    """Right to its last digit. With fewer than two decimals, it must also be within a tenth of the value."""
+    """Whether `written` is the value rounded. With fewer than two decimals, it must also be within 10%."""
     if value is None:
         return False
     decimals = len(written.partition(".")[2])

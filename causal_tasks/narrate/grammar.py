@@ -111,7 +111,7 @@ class _Reader:
                 yield from ((claims + more, last) for more, last in self.predicates(moved, after + 1))
 
     def predicate(self, subjects: _Terms, at: int) -> Iterator[tuple[list[Claim], _Terms, int]]:
-        """Also gives what a following "which" would stand for, where that is beyond doubt."""
+        """Yields the claims, the nodes that a following "which" would clearly refer to, and the position."""
         for others, end in self.terms(at + 1):
             bare = not any(other.way for other in others)
             if bare and (sign := self.sign(at, "ongoing" if self.sign(at - 1, "while") else "verb")):

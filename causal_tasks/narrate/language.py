@@ -13,7 +13,7 @@ def writer(
     """One unchecked sentence for each piece, empty where the model gave none.
 
     `model` is a Hugging Face name or folder or, with `endpoint`, the name that the server knows it by.
-    A model from `whystars teach` is prompted as it was taught, whatever `shots` and `tags` say.
+    A model from `whystars teach` is prompted as it was in training, whatever `shots` and `tags` say.
     """
     if not 0 <= shots <= len(EXAMPLES):
         raise InputError(f"There are {len(EXAMPLES)} examples to show. Ask for 0 to {len(EXAMPLES)} shots.")

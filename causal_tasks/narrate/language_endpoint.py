@@ -58,7 +58,7 @@ class Endpoint:
             return [self._ask(session, prompt) for prompt in prompts]
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        """Given even with no key, or requests would look in ~/.netrc for one."""
+        """This is passed as `auth` even when there is no key, or requests would look for one in ~/.netrc."""
         if self._key:
             request.headers["Authorization"] = f"Bearer {self._key}"
         return request

@@ -90,7 +90,7 @@ class LocalModel:
 
 
 def _load_causal(folder: Path, config: dict[str, Any], dtype: torch.dtype) -> tuple[Any, Any]:
-    """From the folder itself, because a chat model keeps its stop tokens in generation_config.json."""
+    """Loads straight from the folder, since a chat model's stop tokens are in generation_config.json."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     remedy = "Name a sequence-to-sequence or causal model with safetensors weights, as google/flan-t5-small."

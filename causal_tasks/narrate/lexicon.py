@@ -112,5 +112,5 @@ def reads_as_grammar(name: str) -> bool:
 
 
 def stem(name: str) -> str:
-    """What two names share if a sentence cannot tell them apart without quotes."""
+    """A name in lower case and without "the". Two names with the same stem must be put in quotes."""
     return name.lower().removeprefix("the ")

@@ -42,10 +42,10 @@ def nodes_of(edges: Iterable[Edge]) -> list[str]:
 
 
 def map_of(analysis: Analysis) -> SignedMap:
-    """Each estimated aspect to the rating, and the words that go with both.
+    """An edge from each estimated aspect to the rating, and edges from the words that predict both.
 
-    An unreliable effect is an association. So is every link of a word: it is a trace of whatever
-    confounds the aspect, and nothing here estimates an effect of it.
+    An unreliable effect is drawn as an association. So is every edge from a word, because a word only
+    reflects whatever confounds the aspect, and its own effect is never estimated.
     """
     effects = [effect for effect in analysis.effects if effect.estimate is not None]
     edges = [_to_rating(effect, analysis.unit) for effect in effects]
@@ -73,7 +73,7 @@ def _to_rating(effect: Effect, unit: str) -> Edge:
 
 
 def _confounders(effect: Effect) -> list[tuple[str, int, int]]:
-    """The words that lead both the propensity's list and an outcome's, with their sign in each.
+    """The words that weigh most in both the propensity and an outcome model, with their sign in each.
 
     A masked word such as [name] may stand for several, so it is left out.
     """

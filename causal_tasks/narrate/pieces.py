@@ -44,7 +44,7 @@ def split_map(signed: SignedMap) -> list[Piece]:
                 _fan(seed, _next(entering[seed.kind, seed.target], used)),
                 _chain(seed, leaving, used),
             )
-            # A confounder is told with both of the things that it goes with.
+            # A confounder's two associations, with the aspect and with the rating, share one sentence.
             longest = max(shapes, key=len) if seed.kind == "cause" else shapes[0]
             piece = Piece(tuple(longest))
             pieces.append(piece)

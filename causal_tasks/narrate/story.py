@@ -1,4 +1,4 @@
-"""A map told in paragraphs, with every sentence traced to its edges."""
+"""A map narrated in paragraphs, with every sentence traced to its edges."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -46,7 +46,7 @@ class Narration:
 
 
 def narrate(signed: SignedMap, write: Write | None = None) -> Narration:
-    """`write` gives a sentence for each piece. One that fails the checker gives way to the default's."""
+    """`write` gives a sentence for each piece. If one fails the checker, the default sentence is used."""
     pieces = split_map(signed)
     sentences = [Sentence(text, piece.edges) for text, piece in zip(tell(pieces), pieces, strict=True)]
     if write and pieces:

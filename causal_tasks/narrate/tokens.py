@@ -13,7 +13,7 @@ _WORD = re.compile(r"\w+|\S")
 
 @dataclass(frozen=True)
 class Token:
-    """`roles` maps what the token can be to the sign it carries then. An unknown word has none."""
+    """`roles` maps each grammatical role that the token can play to its sign. An unknown word has none."""
 
     text: str
     roles: dict[str, int]
@@ -42,7 +42,7 @@ def tokenise(text: str, piece: Piece) -> list[Token]:
 
 
 def _spellings(text: str, nodes: list[str]) -> list[tuple[str, str]]:
-    """A pattern for each name. One that the text puts in quotes counts only in quotes."""
+    """A pattern for each node's name. If the text quotes a name anywhere, only its quoted uses match."""
     stems = [stem(node) for node in nodes]
     found = []
     for node in nodes:

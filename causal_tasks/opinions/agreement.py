@@ -1,4 +1,4 @@
-"""Each method beside the headline fit's estimate of the same average."""
+"""Runs each other method, and pairs its result with the main model's estimate of the same estimand."""
 
 import warnings
 from collections.abc import Callable
@@ -52,7 +52,7 @@ def second_opinions(sample: Sample, fit: Predictions, seed: int = 0) -> dict[str
             return Opinion(estimand, f"It could not be fitted to these units: {error}")
 
     with threadpool_limits(1), warnings.catch_warnings(), np.errstate(divide="raise", invalid="raise"):
-        # Words that always go together make the lasso drop one, and topics need only be rough.
+        # These warnings are harmless: the lasso drops one of two collinear words, and rough topics will do.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return {
             "double_selection": attempt("overlap_weighted", selection),

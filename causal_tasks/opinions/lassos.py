@@ -13,7 +13,7 @@ from causal_tasks.opinions.features import Features
 from causal_tasks.results.effect import Estimate
 
 PENALTY_MARGIN = 1.1
-# Alone, the outcome's lasso has no second one to catch the weak confounders that it drops.
+# The outcome-adaptive method has no treatment lasso to catch weak confounders, so its penalty is lighter.
 LONE_MARGIN = 0.6
 LOADING_ROUNDS = 3
 MAX_STEPS = 200
@@ -84,7 +84,7 @@ def _select(features: Features, target: np.ndarray, given: np.ndarray | None = N
     margin = PENALTY_MARGIN if given is None else LONE_MARGIN
     penalty = margin * ndtri(1 - 0.05 / np.log(count) / len(with_target)) / np.sqrt(count)
     for _ in range(LOADING_ROUNDS):
-        # The floor keeps a feature from being free once its own units are fitted exactly.
+        # Without the floor, a feature whose units are fitted exactly would have no penalty at all.
         loadings = np.maximum(features.loadings(residual), spread * max(residual.std() / 2, 1e-3))
         weights = lars_path_gram(
             count * with_target / loadings,

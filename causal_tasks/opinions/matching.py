@@ -1,4 +1,4 @@
-"""Text matching, after Roberts, Stewart and Nielsen (2020): like topics, and a like chance of treatment."""
+"""Text matching, after Roberts, Stewart and Nielsen (2020): on topics and on the chance of treatment."""
 
 import textwrap
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ def match_texts(features: Features, sample: Sample, fit: Predictions, seed: int)
     slopes = Ridge(10, fit_intercept=False).fit(within[~treated, 1:], within[~treated, 0])
     gaps = within[:, 0] - slopes.predict(within[:, 1:])
     effect = weight @ gaps
-    # A control's gap is to a mean that holds the control itself, which makes it too small.
+    # A control is part of the mean that it is compared with, so its gap is too small and is scaled up.
     errors = np.where(treated, gaps - effect, gaps * np.sqrt(n_control / np.maximum(n_control - 1, 1)))
 
     names = [*features.names[: features.traits.shape[1]], *topics, "projection on the treatment"]
@@ -101,7 +101,7 @@ def _bins(values: np.ndarray, count: int) -> np.ndarray:
 
 
 def _pairs(bags: Bags, text: sparse.csr_array, stratum: np.ndarray, treated: np.ndarray) -> list[Pair]:
-    """From each of the strata with most treated units, its first one and the control most like it."""
+    """An example from each of the largest strata: its first treated unit and the most similar control."""
     pairs = []
     for each in pd.Series(stratum[treated & (stratum >= 0)]).value_counts().index[:MAX_PAIRS]:
         one = np.flatnonzero((stratum == each) & treated)[0]

@@ -1,4 +1,7 @@
-"""How a snapshot differs from the last good one. New reviews stand alone, or the old would hide them."""
+"""How a snapshot differs from the last good one.
+
+New reviews are judged by themselves, because the many old ones would hide a fault in them.
+"""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -12,7 +15,7 @@ from causal_tasks.ingest.language import UNDETERMINED
 OUTLINED = ["edition", "words", "length", "rating", "language", "date", "source"]
 CHECKED = ["review_id", "entity", *OUTLINED]
 MIN_REVIEWS = 30
-# Ratings alone are judged from this many, with more room for chance.
+# With this many new reviews but under MIN_REVIEWS, only the ratings are judged, and with a wider margin.
 MIN_FEW = 5
 MAX_LOST_NEWEST = 2
 MIN_LOW_RUN, IMPROBABLE = 8, 1e-4
@@ -67,9 +70,9 @@ def is_foreign(reviews: pd.DataFrame, languages: tuple[str, ...]) -> pd.Series:
 def measure_change(
     now: pd.DataFrame, before: pd.DataFrame, pool: pd.DataFrame | None = None
 ) -> Iterator[Measure]:
-    """All are outlines. What has too few reviews to judge is left out.
+    """Each argument comes from `outline`. A measure with too few reviews to judge is left out.
 
-    Small nights are also judged together: `pool` is the snapshot from before the first of them.
+    A run of small nights is also judged as one, against `pool`, the snapshot from before the first of them.
     """
     kept = before[before["edition"].isin(now["edition"])]
     low = min((1 - MAX_LOST_SHARE) * len(before), len(before) - MIN_REVIEWS // 3)
@@ -119,7 +122,7 @@ def _of_new(now: pd.DataFrame, before: pd.DataFrame) -> Iterator[Measure]:
 
 
 def _low_runs(new: pd.DataFrame, before: pd.DataFrame) -> Iterator[Measure]:
-    """Ratings out of 5 fill only the lower half of a scale of 10."""
+    """Detects a change of scale: new ratings out of 5 would all fall in the lower half of a scale of 10."""
     for source, low in new.groupby("source")["low"]:
         usual = before["low"][before["source"] == source]
         if low.all():

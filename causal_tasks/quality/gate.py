@@ -77,7 +77,7 @@ def run_gate(
     if all(check.passed for check in suites.checks):
         figures = _as_numbers(reviews, study.languages)
         suites.run("reviews", figures, [*rules.review_rules(scale), rules.language_rule(study.languages)])
-        # A night that read a handful of rows is not failed by one bad one.
+        # The denominator has a floor, so that one bad row cannot fail a night that read only a few.
         kept = len(reviews) if accepted is None else max(accepted, min(len(reviews), MIN_ROWS))
         read = kept + len(quarantined)
         share = pd.DataFrame({"quarantined": [len(quarantined) / read]})
@@ -93,7 +93,7 @@ def run_gate(
 
 
 def _as_numbers(reviews: pd.DataFrame, languages: tuple[str, ...]) -> pd.DataFrame:
-    """Codes, lengths and years, with nulls kept: the library would copy and visit each string and date."""
+    """Ids, texts and dates as numbers, with nulls kept, because the library is slow on strings and dates."""
     ids = pd.Series(pd.factorize(reviews["review_id"])[0])
     return reviews[["rating"]].assign(
         review_id=ids.where(ids >= 0),

@@ -10,7 +10,7 @@ from causal_tasks.results.trend import Point
 
 @dataclass(frozen=True)
 class Change:
-    """`moved` is whether the effect has left the interval that it had `before`."""
+    """`moved` is true if the estimate now lies outside the last snapshot's interval."""
 
     effect: Effect
     before: Point

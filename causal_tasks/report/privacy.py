@@ -44,7 +44,7 @@ def _highlighted(parts: list[tuple[str, bool]], mask: Mask) -> list[tuple[str, b
 
 
 def without_quotes(effect: dict[str, Any]) -> dict[str, Any]:
-    """Single words stay, as they are counted over many reviews."""
+    """The effect without quoted text. Single words stay, because they are counted over many reviews."""
     kept = dict(effect, examples=None)
     if opinions := effect.get("opinions"):
         kept["opinions"] = {name: opinion | {"pairs": []} for name, opinion in opinions.items()}

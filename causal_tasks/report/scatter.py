@@ -65,7 +65,7 @@ def _free_box(x: float, y: float, width: float, taken: list[Box]) -> Box | None:
 
 
 def _anchored(box: Box, x: float) -> tuple[float, float, str]:
-    """A name's width is only a guess, so it is held by the end nearest to its dot."""
+    """A name's width is only estimated, so the text is anchored at the end that is nearest to its dot."""
     left, top, right, bottom = box
     across, anchor = (left, "start") if left >= x else (right, "end") if right <= x + 1 else (x, "middle")
     return across, (top + bottom) / 2, anchor

@@ -48,7 +48,7 @@ def format_checks(checks: list[Check]) -> str:
 
 
 def _summary(effects: list[Effect]) -> list[str]:
-    """An effect from a plain table has nothing at stake and no report, so its doubts are given here."""
+    """The advice. An effect from a plain table has no advice or report, so its warnings are shown."""
     if all(effect.stars_at_stake is None for effect in effects):
         return [check.sentence for effect in effects for check in effect.checks if check.status != "pass"]
     rest = advice.the_rest(effects)

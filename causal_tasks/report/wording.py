@@ -31,7 +31,7 @@ def figure(value: float | None) -> str:
 
 
 def amount(value: float | None) -> str:
-    """A size, whichever its sign, that never reads as nothing."""
+    """The absolute value to two decimals, or "under 0.01" where that would show as zero."""
     if value is None:
         return MISSING
     return f"{abs(value):.2f}" if round(value, 2) else "under 0.01"

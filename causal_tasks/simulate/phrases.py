@@ -69,8 +69,8 @@ def _spelt_out(templates: Iterable[str]) -> list[str]:
 def write_reviews(plan: Plan, rng: np.random.Generator) -> list[str]:
     """The text of each review.
 
-    A clause's wording depends on its own topic and tone alone, so it tells nothing of its neighbours.
-    Only the "but" or "and" between two clauses does, and that belongs to neither.
+    A clause's wording depends only on its own topic and tone, so it reveals nothing about its neighbours.
+    The "but" or "and" between two clauses does reveal something, but it is part of neither clause.
     """
     leads = _leading_clauses(plan.topics != NO_CLAUSE, rng)
     follows = np.roll(leads, 1, axis=1)

@@ -59,7 +59,7 @@ def simulate_schools(
     """Reviews for the design named by `level`: traits and aspects belong to each school, or to each review.
 
     `effects` replaces true effects by aspect name. `reviews_per_school` is a number or an inclusive range.
-    Dates are spread evenly over `days` from `start`; they, the state and the type of school move nothing.
+    Dates are spread evenly over `days` from `start`; dates, states and school types have no effect.
     """
     fewest, most = np.broadcast_to(reviews_per_school, 2).tolist()
     _check(schools, level, fewest, most, days)
@@ -121,7 +121,7 @@ def _school_names(schools: int, rng: np.random.Generator) -> np.ndarray:
 
 
 # For each review: whether it would mention each aspect, its number of clauses on traits, and whether its
-# writer introduces themselves. These are drawn without sight of any state.
+# writer introduces themselves. These are drawn independently of the traits and aspects.
 _Outline = tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]
 
 

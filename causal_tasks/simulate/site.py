@@ -30,7 +30,7 @@ class Reply:
 class Site:
     """Serves `/<markup>?page=N`, newest first, up to `today`. Any field may be changed while it runs.
 
-    faults: for a page's number, what befalls its next requests in turn: "429", "500", "stall", "cut",
+    faults: for a page's number, how each of its next requests fails: "429", "500", "stall", "cut",
         "loop" (the first page again, under a new token) or "redesign" (no markup).
     fixed: replies by path and query, which take the place of the site's own.
     requests: the path and the headers of each request so far.

@@ -29,7 +29,7 @@ class Mechanism:
     lifts: tuple[float, float]
 
 
-# The weakest aspects lean most on the traits, which is what turns the naive ranking upside down.
+# The aspects with the smallest effects depend most on the traits, which reverses the naive ranking.
 MECHANISMS = {
     "bullying": Mechanism(effect=-0.35, base=0.50, lifts=(-0.10, -0.28)),
     "administration": Mechanism(effect=0.45, base=0.38, lifts=(0.04, 0.20)),

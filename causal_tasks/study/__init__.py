@@ -51,7 +51,7 @@ class Narrative(Section):
 
 
 class Aspect(Section):
-    """`discovered` names the split that it was found on, whose explored part its cohort leaves out."""
+    """`discovered` names the split on which the aspect was found. Its cohort omits the explored part."""
 
     name: str = Field(min_length=1, max_length=200)
     contrast: Annotated[Contrast, _ANY_CASE] = "polarity"

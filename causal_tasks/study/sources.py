@@ -60,7 +60,7 @@ class Columns(Section):
 class Source(Section):
     """A file or a glob. Settings left out are read from the file, or asked for where it is ambiguous.
 
-    `start`, `end` and `where` select rows. `columns` go before the study's.
+    `start`, `end` and `where` select rows. `columns` override the study's own.
     """
 
     file: str
@@ -84,7 +84,7 @@ class Source(Section):
     @model_validator(mode="before")
     @classmethod
     def _named_as_written(cls, given: Any) -> Any:
-        """`file` becomes absolute later. The name stays the same on every machine."""
+        """The default name is `file` as written. The path is made absolute later, and differs by machine."""
         return {"name": given["file"], **given} if isinstance(given, dict) and "file" in given else given
 
 

@@ -1,1 +1,1 @@
-"""From review text to clauses, vectors and aspect labels."""
+"""From review text to clauses, stems and vectors, and the masking of names and contact details."""

@@ -18,7 +18,7 @@ _MAILBOXES = (
 )
 _LOCAL = r"[\w%+-](?:[\w.%+-]|'(?=\w)){0,63}+"
 _LABEL = r"[^\W_][\w-]{0,62}+"
-# In one case, since the next sentence often follows with no space: "ann@example.com.The room".
+# A top-level domain does not mix cases, so it ends where a sentence runs on: "ann@example.com.The room".
 _TOP = r"(?:[a-z]{2,24}|[A-Z]{2,24}|Com|Net|Org|Edu|рф)"
 _CAPITALISED_HOST = rf"{_LABEL}\.[A-Z][a-z]{{1,23}}"
 _OPEN, _CLOSE = r" ?[(\[{<] ?", r" ?[)\]}>] ?"
@@ -150,7 +150,7 @@ def _is_phone(run: str, cued: bool) -> bool:
 
 @dataclass(frozen=True)
 class _Rule:
-    """`hint` is for Arrow's engine, which is fast and has no look-around. It finds all that `pattern` can."""
+    """`hint` is a fast filter, run by Arrow without look-around. It must match wherever `pattern` can."""
 
     hint: str
     pattern: str

@@ -1,6 +1,6 @@
 """People's names in reviewers' words, replaced by [name].
 
-Three things tell a name: word lists, how the study's own reviews write the word, and the words next to it.
+Three things identify a name: word lists, how the study's reviews write the word, and the words next to it.
 In doubt a word is masked, since a missed name is worse than a masked place.
 """
 
@@ -163,7 +163,7 @@ class Names:
         )
 
     def _may_be_name(self, use: _Use) -> bool:
-        """For a word that stands where a name is expected."""
+        """Whether a word could be a name, given that it follows another name or a role such as "waiter"."""
         word, written = use.word, use.found[0]
         if len(word) == 1:
             return written.isupper() and word != "i"
@@ -172,7 +172,7 @@ class Names:
         return self._is_rare(word) or (is_listed(word) and use.acts)
 
     def _is_used_as_name(self, use: _Use) -> bool:
-        """For a word such as "Mark" or "Brown", where only this use can tell."""
+        """Whether an ordinary word such as "Mark" or "Brown" is a name here, to judge by its neighbours."""
         word, listed = use.word, is_listed(use.word)
         likely = use.is_first_name or (listed and self.plain[word] <= 2 * self.inner[word])
         leads = listed and self.is_name(use.next_word)

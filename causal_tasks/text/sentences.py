@@ -44,7 +44,7 @@ _RATING = (
 _RATING_VERB = rf"\b(?:giv(?:e|ing)|gave|rat(?:e|ed|ing)) (?:it|this|them|him|her) an? {_NUMBER}(?=\W*$)"
 _RESTATED = re.compile(f"{_RATING}|{_RATING_VERB}", re.IGNORECASE)
 _MAY_RESTATE = re.compile(r"star|out of|[/*★☆⭐]| an? \S+\W*$", re.IGNORECASE)
-# "I would give it five stars" says nothing once the number is gone, and its wording would still tell.
+# With its number removed, "I would give it five stars" still hints at the rating, so the clause is dropped.
 _ONLY_RATES = re.compile(
     r"(?:\W|\b(?:i|we|d|ll|m|am|would|will|only|just|so|give|gave|giving|gets?|rate[ds]?|rating|review|it"
     r"|this|them|him|her|an?|solid|deserves|definitely|overall|from|me|is|why|that|s|all|the|way)\b)*",

@@ -1,4 +1,4 @@
-"""Sentence vectors as their users see them, which may be more than memory holds."""
+"""The interface to sentence vectors, which may be too many to hold in memory."""
 
 from typing import Any, Protocol
 
