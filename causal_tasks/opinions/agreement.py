@@ -68,8 +68,8 @@ def among(fit: Predictions, units: np.ndarray) -> Predictions:
 def _opinion(estimand: str, found: Estimate, fit: Predictions) -> Opinion:
     averages = {"overlap_weighted": estimators.overlap_weighted, "ate": estimators.aipw}
     headline = averages.get(estimand, estimators.att)(fit)
-    figures = [found.estimate, found.std_error, found.ci_low, found.ci_high]
-    figures += [headline.estimate, headline.std_error]
+    own = (found.estimate, found.std_error, found.ci_low, found.ci_high)
+    figures = (*own, headline.estimate, headline.std_error)
     if not np.isfinite(np.array(figures, dtype=float)).all():
         raise NotEstimable("What it adjusts for leaves nothing to compare.")
     return Opinion(estimand, None, len(fit.outcome), *figures)
