@@ -28,7 +28,7 @@ ANALYSIS = Analysis(
     design="review",
     model="words",
     question="What moves it?",
-    effects=[SERVICE, Effect("parking", "not_estimable", "Too few.")],
+    effects=[SERVICE, Effect("parking", "not_estimable", reason="Too few.")],
     reviews={"total": 60},
     settings={"alpha": 0.5, "covariates": ["cuisine"]},
 )
