@@ -9,8 +9,8 @@ import torch
 
 from benchmarks.common import parser, read, timed
 from causal_tasks.cohorts.cohort import finish
-from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
+from causal_tasks.cohorts.samples import sample_of
 from causal_tasks.effects.estimators import Predictions, aipw, naive
 from causal_tasks.fitting.cohorts import fit_study
 from causal_tasks.labels.pretrained import read_texts

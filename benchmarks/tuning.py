@@ -22,8 +22,8 @@ from transformers import AutoModel, AutoTokenizer, DataCollatorWithPadding, get_
 
 from benchmarks.common import parser, read
 from causal_tasks.cohorts.cohort import finish
-from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
+from causal_tasks.cohorts.samples import sample_of
 from causal_tasks.models.data import Sample
 from causal_tasks.models.finetuned import training as tuning
 from causal_tasks.models.finetuned.network import TunedNetwork

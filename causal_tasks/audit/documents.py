@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from causal_tasks.cohorts.evidence import bags_of
+from causal_tasks.cohorts.samples import bags_of
 from causal_tasks.effects.estimators import Predictions, aipw
 from causal_tasks.labels.pretrained import read_texts
 from causal_tasks.models.data import FOLDS, Bags, Sample, Scores, prediction_table

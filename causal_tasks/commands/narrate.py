@@ -19,10 +19,10 @@ def narrate(given: Namespace) -> Printed:
     if given.model:
         shots = 3 if given.shots is None else given.shots
         write = writer(given.model, endpoint=given.endpoint, shots=shots, tags=not given.no_tags)
-    told = story.narrate(signed, write)
+    narration = story.narrate(signed, write)
     if write:
         log.info(
             "%d of the model's %d sentences (%.0f%%) failed the checker and were replaced.",
-            *(told.replaced, len(told.sentences), 100 * told.replaced_share),
+            *(narration.replaced, len(narration.sentences), 100 * narration.replaced_share),
         )
-    return told.to_dict(), told.text
+    return narration.to_dict(), narration.text

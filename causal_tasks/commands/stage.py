@@ -42,6 +42,6 @@ def _as_yaml(result: object) -> str:
 def _brief(value: object) -> object:
     """Without the detail that --json keeps."""
     if isinstance(value, dict):
-        told = (key for key, part in value.items() if part not in (None, []) or key == "alerts")
-        return {key: _brief(value[key]) for key in told if key not in _DETAIL}
+        shown = (key for key, part in value.items() if part not in (None, []) or key == "alerts")
+        return {key: _brief(value[key]) for key in shown if key not in _DETAIL}
     return [_brief(part) for part in value] if isinstance(value, list | tuple) else value

@@ -9,7 +9,7 @@ import pandas as pd
 
 from causal_tasks.cohorts.blocks import blocks_of
 from causal_tasks.cohorts.cohort import Cohort, Draft, finish
-from causal_tasks.cohorts.evidence import sample_of
+from causal_tasks.cohorts.samples import sample_of
 from causal_tasks.effects.summary import assembled, figures_of
 from causal_tasks.models.data import Sample
 from causal_tasks.models.fit import Fit, fit, joined

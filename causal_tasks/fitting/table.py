@@ -14,8 +14,8 @@ from causal_tasks.cohorts.from_table import Roles, draft_from_table
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.effects.summary import assembled, figures_of
 from causal_tasks.errors import NotEstimable
-from causal_tasks.fitting.beside import opinions_of, variation_of
 from causal_tasks.fitting.cohorts import Texts, fit_cohort
+from causal_tasks.fitting.further import opinions_of, variation_of
 from causal_tasks.ingest.names import find_column
 from causal_tasks.labels.pretrained import read_texts
 from causal_tasks.report.privacy import as_shown

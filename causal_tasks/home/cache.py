@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from causal_tasks.home.cache_rows import CacheRows, Layout
+from causal_tasks.home.cache_rows import CacheRows, RowPlaces
 from causal_tasks.home.leases import claim, need
 from causal_tasks.home.paths import CACHE
 from causal_tasks.home.shards import KEYS, WANTED, Shard, as_bytes, discard, name_for, name_of, read_keys
@@ -63,7 +63,7 @@ class Cache:
     def read(self, keys: np.ndarray, refill: "Callable[[], Cache] | None" = None) -> CacheRows:
         """A row for each of these distinct keys. If any is lost, `refill` gives a cache that has them all."""
 
-        def locate(mend: bool) -> Layout:
+        def locate(mend: bool) -> RowPlaces:
             try:
                 return self._layout(keys, mend)
             except Lost:
@@ -86,7 +86,7 @@ class Cache:
                             self._give_up(name)
         return found
 
-    def _layout(self, keys: np.ndarray, mend: bool) -> Layout:
+    def _layout(self, keys: np.ndarray, mend: bool) -> RowPlaces:
         """With `mend`, the values are verified now, and shards that fail are deleted."""
         wanted, files = pd.Index(keys), list[Callable[[], np.ndarray]]()
         shard, place = np.full((2, len(keys)), -1, dtype=np.int32)
@@ -98,7 +98,7 @@ class Cache:
                     shard[at[useful]], place[at[useful]] = len(files), useful
                     files.append(each.values)
             if (shard >= 0).all():
-                return Layout(files, shard, place)
+                return RowPlaces(files, shard, place)
         raise Lost(f"Some texts are missing from {self.store.url(self.folder)}. Run this again.")
 
     def _sound(self, shard: Shard) -> bool:

@@ -13,7 +13,7 @@ _ROWS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
-class Layout:
+class RowPlaces:
     """Row i is row `place[i]` of the array that `files[shard[i]]` opens."""
 
     files: list[Callable[[], np.ndarray]]
@@ -27,7 +27,7 @@ class CacheRows:
     `locate` is told whether a read has failed, and must then see to it that every row can be read.
     """
 
-    def __init__(self, locate: Callable[[bool], Layout]) -> None:
+    def __init__(self, locate: Callable[[bool], RowPlaces]) -> None:
         self._locate, self._lock = locate, Lock()
         self._layout = locate(False)
 

@@ -20,7 +20,7 @@ MAX_DELETED = 2
 
 
 @dataclass(frozen=True)
-class Carried:
+class Merged:
     """`kept` omits the rows that tonight's replace. `now` omits out-of-date rows, which `outdated` counts.
 
     `superseded` has a digest of each version that an edit has replaced, the latest last.
@@ -32,7 +32,7 @@ class Carried:
     superseded: list[str]
 
 
-def carry(kept: pd.DataFrame, now: pd.DataFrame, superseded: list[str], live: bool) -> Carried:
+def carry(kept: pd.DataFrame, now: pd.DataFrame, superseded: list[str], live: bool) -> Merged:
     """Both tables are one source's rows, on one scale. A file may be an older copy; a `live` site is not."""
     old, new = keys(kept), keys(now)
     gone = only(kept.assign(key=old["key"]), ~old["whole"].isin(new["whole"]))
@@ -61,7 +61,7 @@ def carry(kept: pd.DataFrame, now: pd.DataFrame, superseded: list[str], live: bo
     replaced = replaced.union(_fragments(gone, arrived))
     past = [*superseded, *_digests(before[~stale.to_numpy()])][-MAX_SUPERSEDED:]
     kept, now = only(kept, ~kept.index.isin(replaced)), only(now, ~now.index.isin(outdated))
-    return Carried(kept, now, len(outdated), past)
+    return Merged(kept, now, len(outdated), past)
 
 
 def _brings_news(kept: pd.DataFrame, now: pd.DataFrame, unseen: pd.DataFrame, known: pd.DataFrame) -> bool:

@@ -30,10 +30,10 @@ class Judge:
     """An instruction-tuned T5, or a classifier whose labels run from negative to positive."""
 
     def __init__(self, folder: Path) -> None:
-        from causal_tasks.text.pretrained import Reader, read_config
+        from causal_tasks.text.pretrained import Pretrained, read_config
 
         self._prompted = bool(read_config(folder).get("is_encoder_decoder"))
-        self._reader = Reader(folder, "answer" if self._prompted else "classify")
+        self._reader = Pretrained(folder, "answer" if self._prompted else "classify")
         if self._prompted:
             answers = self._reader.tokenizer(["negative", "positive"], add_special_tokens=False)
             self._answers = answers.input_ids

@@ -25,11 +25,11 @@ def leaking_words(sample: Sample, scores: Scores) -> tuple[list[str], float]:
     expected = LogisticRegression(C=100).fit(outcomes, treatment).predict_proba(outcomes)[:, 1]
     present = bags.counts[:, : len(bags.words)]
     present.data[:] = 1
-    holders, treated, due, variance = (
+    holders, treated, expected_count, variance = (
         present.T @ np.column_stack([np.ones_like(expected), treatment, expected, expected * (1 - expected)])
     ).T
-    surprise = np.abs(treated - due) / np.sqrt(variance + 1)
-    lopsided = (treated * RARITY < due) | ((holders - treated) * RARITY < holders - due)
+    surprise = np.abs(treated - expected_count) / np.sqrt(variance + 1)
+    lopsided = (treated * RARITY < expected_count) | ((holders - treated) * RARITY < holders - expected_count)
     leaks = np.flatnonzero(lopsided & (surprise > norm.isf(0.005 / max(len(holders), 1))))
     strongest = leaks[np.argsort(-surprise[leaks], kind="stable")][:MOST_WORDS]
     return [str(word) for word in bags.words[strongest]], float(np.mean(present[:, leaks].sum(1) > 0))

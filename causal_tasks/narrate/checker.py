@@ -15,7 +15,7 @@ ROUNDING = 0.1
 
 
 @dataclass(frozen=True)
-class Reading:
+class Findings:
     """Each edge counts as right, missing, flipped (the wrong sign) or reversed (the wrong direction).
 
     `invented` counts links and figures that the piece does not hold, such as an association stated as a
@@ -34,9 +34,9 @@ class Reading:
         return not (self.missing or self.flipped or self.reversed or self.invented or self.unread)
 
 
-def check(text: str, piece: Piece) -> Reading:
+def check(text: str, piece: Piece) -> Findings:
     if len(text) > MAX_CHARACTERS:
-        return Reading(missing=len(piece.edges), unread=1)
+        return Findings(missing=len(piece.edges), unread=1)
     counts: Counter[str] = Counter()
     claims: set[Claim] = set()
     for stop, tokens in groupby(tokenise(text, piece), key=lambda token: "stop" in token.roles):
@@ -58,7 +58,7 @@ def check(text: str, piece: Piece) -> Reading:
             counts["reversed" if backwards else "missing"] += 1
         claims.difference_update(stated or backwards)
     counts["invented"] += len(claims)
-    return Reading(**counts)
+    return Findings(**counts)
 
 
 def _holds(figure: str, edge: Edge) -> bool:

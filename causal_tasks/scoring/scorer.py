@@ -9,7 +9,7 @@ import pandas as pd
 from safetensors.numpy import load_file
 from scipy.special import expit
 
-from causal_tasks.cohorts.evidence import bags_of
+from causal_tasks.cohorts.samples import bags_of
 from causal_tasks.labels.mentions import Meaning, find_mentions
 from causal_tasks.models.data import Bags, Scores
 from causal_tasks.models.description import DESCRIPTION, MEANING, Description

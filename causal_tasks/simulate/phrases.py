@@ -31,7 +31,7 @@ class PhraseBank:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Script:
     """What each review says. Arrays are reviews by clauses, in order, padded at the end with NO_CLAUSE."""
 
     topic_names: tuple[str, ...]
@@ -66,7 +66,7 @@ def _spelt_out(templates: Iterable[str]) -> list[str]:
     ]
 
 
-def write_reviews(plan: Plan, rng: np.random.Generator) -> list[str]:
+def write_reviews(plan: Script, rng: np.random.Generator) -> list[str]:
     """The text of each review.
 
     A clause's wording depends only on its own topic and tone, so it reveals nothing about its neighbours.
@@ -97,7 +97,7 @@ def _leading_clauses(present: np.ndarray, rng: np.random.Generator) -> np.ndarra
     return chosen & (place % 2 == 0) & (place + 1 < lengths) & (lengths > 2)
 
 
-def _word_clauses(plan: Plan, joined: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _word_clauses(plan: Script, joined: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     bank = load_bank()
     clauses = np.full(plan.topics.shape, "", dtype=object)
     whole = ~joined & (rng.random(joined.shape) < _WHOLE_SENTENCE_SHARE)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from causal_tasks.errors import InputError, suggest
 from causal_tasks.simulate import phrases, truth
-from causal_tasks.simulate.phrases import NEGATIVE, NEUTRAL, NO_CLAUSE, POSITIVE, Plan, pick
+from causal_tasks.simulate.phrases import NEGATIVE, NEUTRAL, NO_CLAUSE, POSITIVE, Script, pick
 from causal_tasks.simulate.truth import MECHANISMS, TRAITS
 
 Level = Literal["entity", "review"]
@@ -153,7 +153,7 @@ def _plan(
     trait_clauses: np.ndarray,
     introduced: np.ndarray,
     rng: np.random.Generator,
-) -> Plan:
+) -> Script:
     reviews, children = len(states), phrases.load_bank().children
     pupil = rng.random(reviews) < _PUPIL_SHARE
     voice = np.where(pupil, _TOPICS.index("pupil"), _TOPICS.index("parent"))
@@ -177,7 +177,7 @@ def _plan(
     for name in (*TRAITS, *_POLAR):
         tones += (topics == _TOPICS.index(name)) * np.where(states[[name]], POSITIVE, NEGATIVE)
     child = np.where(pupil, pick(children["pupil"], reviews, rng), pick(children["parent"], reviews, rng))
-    return Plan(_TOPICS, topics, tones, child)
+    return Script(_TOPICS, topics, tones, child)
 
 
 def _labels(states: pd.DataFrame, mentions: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -1,6 +1,6 @@
 """Stage: for whom one aspect's effect is larger, by segment and by a causal forest."""
 
-from causal_tasks.fitting.beside import variation_of
+from causal_tasks.fitting.further import variation_of
 from causal_tasks.heterogeneity.forest import installed
 from causal_tasks.home.artifacts import Output
 from causal_tasks.results.effect import Variation

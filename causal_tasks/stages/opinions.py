@@ -1,6 +1,6 @@
 """Stage: what other methods make of one aspect's cohort."""
 
-from causal_tasks.fitting.beside import opinions_of
+from causal_tasks.fitting.further import opinions_of
 from causal_tasks.home.artifacts import Output
 from causal_tasks.stages.cohort import load_cohort
 from causal_tasks.stages.estimate import load_fit

@@ -16,7 +16,7 @@ from causal_tasks.home.reports import FILES, analysis_of, pointer_of, queued
 from causal_tasks.results.effect import Effect
 from causal_tasks.stages.job import Job, Request
 from causal_tasks.store import Store, document
-from causal_tasks.tracking import Champion, DataSet, Decision, Model, log_analysis, page_of
+from causal_tasks.tracking import Candidate, Champion, DataSet, Decision, log_analysis, page_of
 from causal_tasks.tracking.champion import decide
 from causal_tasks.tracking.models import HELD_OUT
 from causal_tasks.tracking.trained import Trained
@@ -106,11 +106,13 @@ def _log(job: Job, entry: dict[str, Any]) -> str:
     for folder in trained.folders.values():
         Artifact.open(store, folder).verified()
 
-    def model_of(aspect: str) -> Model | None:
+    def model_of(aspect: str) -> Candidate | None:
         if aspect not in trained.folders:
             return None
         held_out = Artifact.open(store, trained.folders[aspect]).path(HELD_OUT)
-        return Model(trained.files(aspect), held_out, trained.held_out(aspect)["squared_error"].mean() ** 0.5)
+        return Candidate(
+            trained.files(aspect), held_out, trained.held_out(aspect)["squared_error"].mean() ** 0.5
+        )
 
     def decision(effect: Effect, champion: Champion | None) -> Decision:
         return decide(effect, snapshot, trained.held_out(effect.aspect), champion)

@@ -201,7 +201,7 @@ def load_study(path: str | Path, **overrides: Any) -> Study:
 def build_study(settings: dict[str, Any], folder: Path = Path(), origin: str = "The study") -> Study:
     """Check settings, with a pack's name expanded and file names made absolute against `folder`."""
     aspects, pack = settings.get("aspects") or (), None
-    if "pack" in settings:
+    if settings.get("pack"):
         raise InputError(f"{origin}: unknown key 'pack'. Give the pack's name under `aspects`.")
     if isinstance(aspects, str | Path):
         aspects, pack = _listed_aspects(str(aspects), folder)

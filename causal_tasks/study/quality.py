@@ -10,7 +10,6 @@ Waivable = Literal[
     "language",
     "volume",
     "lost_newest",
-    "lost_reviews",
     "rating_mix",
     "lost_ratings",
     "scale",

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from causal_tasks.text.pretrained import Reader
+from causal_tasks.text.pretrained import Pretrained
 
 
 def pool(states: torch.Tensor) -> torch.Tensor:
@@ -16,7 +16,7 @@ def pool(states: torch.Tensor) -> torch.Tensor:
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
-        self.reader = Reader(folder, "encode")
+        self.reader = Pretrained(folder, "encode")
 
     def __call__(self, texts: Sequence[str], progress: Callable[[int], object] | None = None) -> np.ndarray:
         """One float16 row for each text."""

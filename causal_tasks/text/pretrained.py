@@ -158,7 +158,7 @@ def _tensor(path: Path, name: str, dtype: torch.dtype) -> torch.Tensor:
     return tensor
 
 
-class Reader:
+class Pretrained:
     """A pretrained model set up for inference."""
 
     def __init__(self, folder: Path, task: str) -> None:

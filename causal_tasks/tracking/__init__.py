@@ -3,15 +3,15 @@
 from causal_tasks.tracking.client import TrackingUnavailable, follow_move, page_of, run_url, tracking_uri
 from causal_tasks.tracking.deletion import delete_runs
 from causal_tasks.tracking.erasure import erase_runs
-from causal_tasks.tracking.models import Champion, Decision, Model
+from causal_tasks.tracking.models import Candidate, Champion, Decision
 from causal_tasks.tracking.places import sqlite_uri
 from causal_tasks.tracking.runs import DataSet, log_analysis
 
 __all__ = [
+    "Candidate",
     "Champion",
     "DataSet",
     "Decision",
-    "Model",
     "TrackingUnavailable",
     "delete_runs",
     "erase_runs",

@@ -26,7 +26,7 @@ _FOLDER = "model"
 
 
 @dataclass(frozen=True)
-class Model:
+class Candidate:
     """`files` are what a Scorer reads, by name. `held_out` has each unit's error, and `rmse` sums them up."""
 
     files: dict[str, Path]
@@ -53,7 +53,7 @@ def versions_of(client: MlflowClient, run_id: str) -> list[ModelVersion]:
     return list(client.search_model_versions(f"run_id = '{run_id}'"))
 
 
-def register(client: MlflowClient, run: Run, name: str, model: Model) -> None:
+def register(client: MlflowClient, run: Run, name: str, model: Candidate) -> None:
     """Log the model in the run, and make it a version of `name`, unless the run has one."""
     from mlflow import MlflowException
 
@@ -73,7 +73,7 @@ def register(client: MlflowClient, run: Run, name: str, model: Model) -> None:
     client.create_model_version(name, f"{run.info.artifact_uri}/{_FOLDER}", run.info.run_id, tags)
 
 
-def _save(model: Model, target: Path, empty: Path) -> None:
+def _save(model: Candidate, target: Path, empty: Path) -> None:
     """With the requirements and signature given, MLflow need not load the model to find them out."""
     from mlflow import pyfunc
     from mlflow.models import ModelSignature

@@ -16,7 +16,7 @@ from causal_tasks.results.analysis import Analysis
 from causal_tasks.results.effect import Effect
 from causal_tasks.tracking import names
 from causal_tasks.tracking.client import connected, experiment_for
-from causal_tasks.tracking.models import Champion, Decision, Model, contest, register
+from causal_tasks.tracking.models import Candidate, Champion, Decision, contest, register
 from causal_tasks.tracking.names import as_text, digest, safe_name
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def log_analysis(
     *,
     trial: bool = False,
     data: DataSet | None = None,
-    model_of: Callable[[str], Model | None] = lambda aspect: None,
+    model_of: Callable[[str], Candidate | None] = lambda aspect: None,
     decide: Callable[[Effect, Champion | None], Decision] | None = None,
 ) -> str:
     """Log whatever MLflow lacks of the analysis, and return its run's id.
@@ -129,7 +129,7 @@ class _Log:
                 shutil.copyfile(path, Path(scratch, name))
             self.client.log_artifacts(run.info.run_id, scratch)
 
-    def fill_child(self, run: Run, effect: Effect, model: Model | None) -> None:
+    def fill_child(self, run: Run, effect: Effect, model: Candidate | None) -> None:
         analysis, settings = self.analysis, dict(self.analysis.settings)
         own = {each["name"]: each for each in settings.pop("aspects", [])}.get(effect.aspect, {})
         settings |= {"aspect": effect.aspect} | {name: value for name, value in own.items() if name != "name"}

@@ -8,8 +8,8 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from causal_tasks.cohorts.cohort import finish
-from causal_tasks.cohorts.evidence import sample_of
 from causal_tasks.cohorts.from_table import Roles, draft_from_table
+from causal_tasks.cohorts.samples import sample_of
 from causal_tasks.errors import InputError
 from causal_tasks.models.finetuned import network as finetuned
 from causal_tasks.models.finetuned.network import TunedNetwork

@@ -1,6 +1,6 @@
 import pytest
 
-from causal_tasks.narrate.checker import Reading, check
+from causal_tasks.narrate.checker import Findings, check
 from causal_tasks.narrate.maps import Edge
 from causal_tasks.narrate.pieces import Piece
 
@@ -19,23 +19,23 @@ MEASURED = Piece((Edge("noise", "the rating", -1, "cause", -0.314, -0.5, -0.128,
     ],
 )
 def test_faithful_wording_passes(text):
-    assert check(text, CHAIN) == Reading(right=2)
+    assert check(text, CHAIN) == Findings(right=2)
 
 
 @pytest.mark.parametrize(
     ("text", "reading"),
     [
-        ("Less rain raises crops. Crops lower prices.", Reading(right=1, flipped=1)),
-        ("Rain is raised by crops. Crops lower prices.", Reading(right=1, reversed=1)),
-        ("Rain raises crops.", Reading(right=1, missing=1)),
-        ("Rain raises crops and prices. Crops lower prices.", Reading(right=2, invented=1)),
-        ("Rain raises crops by 20. Crops lower prices.", Reading(right=2, invented=1)),
-        ("Rain raises crops. Crops lower prices. Rain lowers crops.", Reading(right=1, flipped=1)),
-        ("Rain never raises crops. Crops lower prices.", Reading(right=1, missing=1, unread=1)),
-        ("Rain raises crops. Crops lower prices and hunger.", Reading(right=1, missing=1, unread=1)),
-        ("Rain causes crops. Crops lower prices.", Reading(right=1, missing=1, unread=1)),
-        ("", Reading(missing=2)),
-        ("rain and " * 400, Reading(missing=2, unread=1)),
+        ("Less rain raises crops. Crops lower prices.", Findings(right=1, flipped=1)),
+        ("Rain is raised by crops. Crops lower prices.", Findings(right=1, reversed=1)),
+        ("Rain raises crops.", Findings(right=1, missing=1)),
+        ("Rain raises crops and prices. Crops lower prices.", Findings(right=2, invented=1)),
+        ("Rain raises crops by 20. Crops lower prices.", Findings(right=2, invented=1)),
+        ("Rain raises crops. Crops lower prices. Rain lowers crops.", Findings(right=1, flipped=1)),
+        ("Rain never raises crops. Crops lower prices.", Findings(right=1, missing=1, unread=1)),
+        ("Rain raises crops. Crops lower prices and hunger.", Findings(right=1, missing=1, unread=1)),
+        ("Rain causes crops. Crops lower prices.", Findings(right=1, missing=1, unread=1)),
+        ("", Findings(missing=2)),
+        ("rain and " * 400, Findings(missing=2, unread=1)),
     ],
 )
 def test_each_fault_is_named(text, reading):

@@ -8,7 +8,7 @@ from benchmarks.opinions import TRUTH, with_instrument, with_topical_bias
 from causal_tasks import analyze, estimate_effect
 from causal_tasks.checks.evidence import Evidence
 from causal_tasks.checks.opinions import agreement
-from causal_tasks.fitting import beside
+from causal_tasks.fitting import further
 from causal_tasks.report.page import render_page
 from causal_tasks.results.effect import Effect
 from causal_tasks.results.opinions import Opinion
@@ -30,7 +30,7 @@ def test_the_adaptive_lasso_drops_an_instrument_that_double_selection_keeps(effe
 
 
 def test_matching_removes_a_topical_bias_whatever_the_order_of_rows(effect_of, monkeypatch):
-    monkeypatch.setattr(beside, "OPINION_UNITS", (1_500, 1_500))
+    monkeypatch.setattr(further, "OPINION_UNITS", (1_500, 1_500))
     frame = with_topical_bias(0)
     effect = effect_of(frame, text="text")
     found = effect.opinions["text_matching"]
@@ -86,7 +86,7 @@ def test_only_a_gap_that_is_both_clear_and_large_lowers_the_verdict(estimate, er
 def test_second_opinions_that_could_not_run_warn_unless_there_is_nothing_to_adjust_for(
     effect_of, monkeypatch
 ):
-    monkeypatch.setattr(beside, "OPINION_UNITS", (40, 40))
+    monkeypatch.setattr(further, "OPINION_UNITS", (40, 40))
     frame = with_instrument(2, 600)
     effect = effect_of(frame, covariates=["confounder"])
     (check,) = (check for check in effect.checks if check.name == "second_opinions")

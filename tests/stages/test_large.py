@@ -7,7 +7,7 @@ import pytest
 from causal_tasks import estimate_effect
 from causal_tasks.cohorts import blocks
 from causal_tasks.cohorts.cohort import Cohort
-from causal_tasks.cohorts.evidence import bags_of
+from causal_tasks.cohorts.samples import bags_of
 from causal_tasks.home import cache
 from causal_tasks.home.thinning import thin
 from causal_tasks.runners import threads

@@ -5,7 +5,7 @@ from dataclasses import replace
 from causal_tasks.results.analysis import Analysis
 from causal_tasks.results.discovery import Narratives, Proposal, Story, Topics
 from causal_tasks.results.effect import Effect
-from causal_tasks.tracking import DataSet, Decision, Model, log_analysis
+from causal_tasks.tracking import Candidate, DataSet, Decision, log_analysis
 
 WORD = "zanzibar"
 MODEL = "whystars_inn_review_service"
@@ -33,7 +33,7 @@ def log(home, snapshot, key="key", word=WORD, reviews="a", discovered=True):
         {"report.html": file},
         home / "mlflow",
         data=DataSet(str(home / "studies" / "inn" / "snapshots" / snapshot), digest_of(snapshot, reviews)),
-        model_of=lambda aspect: Model({"vocabulary": file}, file, 0.5),
+        model_of=lambda aspect: Candidate({"vocabulary": file}, file, 0.5),
         decide=lambda effect, champion: Decision(True, "Promoted."),
     )
 

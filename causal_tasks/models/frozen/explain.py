@@ -24,7 +24,7 @@ from causal_tasks.models.terms import explanation
 from causal_tasks.results.effect import Explanation
 from causal_tasks.text.corpus import runs
 from causal_tasks.text.encoder import Encoder, pool
-from causal_tasks.text.pretrained import KERNELS, Reader, batches, locate, one_thread
+from causal_tasks.text.pretrained import KERNELS, Pretrained, batches, locate, one_thread
 
 SAMPLED_CLAUSES = 4_000
 LARGEST_BAG = 200
@@ -42,7 +42,7 @@ def explain(fitted: Fitted) -> Explanation:
 
 
 @lru_cache(maxsize=1)
-def _reader(folder: Path) -> Reader:
+def _reader(folder: Path) -> Pretrained:
     return Encoder(folder).reader
 
 
@@ -53,7 +53,7 @@ def explained_units(sizes: np.ndarray) -> np.ndarray:
     return np.bincount(order[:enough], minlength=len(sizes)) > 0
 
 
-def explain_frozen(weights: dict[str, np.ndarray], sample: Sample, reader: Reader) -> Explanation:
+def explain_frozen(weights: dict[str, np.ndarray], sample: Sample, reader: Pretrained) -> Explanation:
     bags, network, by_head = sample.bags, restored(weights), {}
     assert bags is not None
     with one_thread(), sdpa_kernel(KERNELS):
@@ -116,7 +116,7 @@ def _score_clauses(network: FrozenNetwork, sample: Sample, bags: Bags) -> pd.Dat
 
 
 def _score_words(
-    network: FrozenNetwork, sample: Sample, bags: Bags, reader: Reader, clauses: pd.DataFrame, head: int
+    network: FrozenNetwork, sample: Sample, bags: Bags, reader: Pretrained, clauses: pd.DataFrame, head: int
 ) -> WordWeights:
     """Each clause's total, shared among its words by their attribution with the rest of the bag held."""
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from causal_tasks.cohorts.cohort import Cohort
-from causal_tasks.cohorts.evidence import sample_of
+from causal_tasks.cohorts.samples import sample_of
 from causal_tasks.effects.estimators import Predictions
 from causal_tasks.fitting.cohorts import Texts
 from causal_tasks.heterogeneity.summary import heterogeneity
