@@ -20,7 +20,7 @@ def log(home, snapshot, key="key", word=WORD, reviews="a", discovered=True):
     file = home / "studies" / "inn" / "report" / snapshot / "report.html"
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(word)
-    effects = [Effect("service", "ok", f"It says {word}.", estimate=1.25)]
+    effects = [Effect("service", "ok", reason=f"It says {word}.", estimate=1.25)]
     analysis = Analysis("inn", snapshot, key, "1", "review", "words", "Why?", effects, {"total": 60}, {})
     if discovered:
         analysis = replace(
