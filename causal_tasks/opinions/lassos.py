@@ -1,6 +1,7 @@
 """Double selection (Belloni et al. 2014) and the outcome-adaptive lasso (Shortreed and Ertefaie 2017)."""
 
 from dataclasses import replace
+from threading import Lock
 
 import numpy as np
 from scipy.special import ndtri
@@ -17,6 +18,8 @@ PENALTY_MARGIN = 1.1
 LONE_MARGIN = 0.6
 LOADING_ROUNDS = 3
 MAX_STEPS = 200
+# liblinear has one random generator for the whole process, so fits on two threads would disturb each other.
+_LIBLINEAR = Lock()
 # The propensity's penalties that are tried, as powers of the number of units.
 PENALTY_POWERS = (0.49, 0.25, -0.25)
 
@@ -51,7 +54,8 @@ def outcome_adaptive(features: Features, sample: Sample, fit: Predictions) -> tu
         model = LogisticRegression(
             C=count**-power, l1_ratio=1, solver="liblinear", intercept_scaling=10, tol=1e-3, random_state=0
         )
-        chance = model.fit(scaled, fit.treatment).predict_proba(scaled)[:, 1]
+        with _LIBLINEAR:
+            chance = model.fit(scaled, fit.treatment).predict_proba(scaled)[:, 1]
         bounded = np.clip(chance, *estimators.propensity_bounds(fit.treatment.mean()))
         own = replace(fit, propensity=bounded, unbounded=chance)
         weight = own.signed_weight
