@@ -19,7 +19,8 @@ KEYWORD_PARTS = 3
 
 def variation_checks(data: Labelled, vectors: Vectors | None, index: int, study: Study) -> list[Check]:
     keywords, base = len(data.aspects[index].keywords), refitted(data, vectors, index, study)
-    unestimated = f"The audit had no estimate to vary: {base.reason}"
+    # The reason is left out: it may quote reviewers' words, and an audit outlives an erasure.
+    unestimated = "The audit could not estimate this aspect, so it had nothing to vary."
 
     def varied(name: str, subject: str, setting: str, values: list[float]) -> Check:
         if base.reason:

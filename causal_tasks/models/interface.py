@@ -8,6 +8,8 @@ fit(sample, study, alpha) -> FirstStage
     Out-of-fold predictions. A model without it has the linear learner, which every fit includes.
 tune(sample, study, alpha, fold) -> Fold
     One fold, in place of `fit`, for a model that goes by fold.
+revision(study) -> str
+    Names the downloaded weights that `tune` starts from, so that folds of two revisions never mix.
 explain(fitted) -> Explanation
 export(fitted) -> Exported
     What `score` needs. Without it, the weights are stored as they are.

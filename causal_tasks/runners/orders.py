@@ -10,8 +10,9 @@ import xxhash
 from pydantic import BaseModel, field_validator
 
 from causal_tasks.errors import InputError
-from causal_tasks.home.paths import order_key
-from causal_tasks.stages.code import build
+from causal_tasks.home.paths import Paths, order_key
+from causal_tasks.stages.code import POD_ONLY, build, installed_version
+from causal_tasks.stages.graph import STAGES
 from causal_tasks.store import Store, document
 from causal_tasks.study import Study
 
@@ -37,6 +38,9 @@ class Order(BaseModel, frozen=True):
         # Airflow imports this file whenever it parses a DAG, so the stages wait until they are needed.
         from causal_tasks.runners.single import run_stage
 
+        for library in POD_ONLY if STAGES[self.stage].torch else ():
+            pin = Paths(self.study.name).pin(f"version-{library}")
+            store.write(pin, document({"version": installed_version(library)}))
         return run_stage(self.stage, self.study, store, **self.model_dump(exclude={"stage", "study"}))
 
 

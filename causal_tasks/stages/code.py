@@ -19,7 +19,7 @@ from causal_tasks.store import checksum
 
 # These decide where work is kept and when it runs, and never what it comes to.
 _PLUMBING = re.compile(
-    r"causal_tasks\.(bundle|errors|home|store|study|snapshots\.gate|stages\.(job|graph|code))\b"
+    r"causal_tasks\.(bundle|errors|home(?!\.history)|store|study|snapshots\.gate|stages\.(job|graph|code))\b"
 )
 _REFERENCE = re.compile(r"(causal_tasks[\w.]+):(\w+)")
 # The libraries that can change a result, by the names under which they are imported.

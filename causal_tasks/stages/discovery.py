@@ -5,10 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from causal_tasks.discovery.explore import find_narratives, find_proposals, topic_model_missing
+from causal_tasks.discovery.explore import find_narratives, find_proposals
 from causal_tasks.home.artifacts import Output
-from causal_tasks.labels.triples import parser_missing
+from causal_tasks.labels.triples import MODEL
 from causal_tasks.results.discovery import Discovery, Narratives, Topics
+from causal_tasks.stages.code import installed_version
 from causal_tasks.stages.job import Job
 from causal_tasks.stages.split import clauses, load_corpus, load_split_reviews, names_of
 
@@ -21,8 +22,8 @@ log = logging.getLogger(__name__)
 
 
 def inputs(job: Job) -> list[str | None]:
-    """Installing an extra must not leave its absence in the store."""
-    return [topic_model_missing(), parser_missing()]
+    """Installing or upgrading an extra gives a new result."""
+    return [installed_version(name) for name in ("topica", "spacy", MODEL)]
 
 
 def compute(job: Job) -> Output:

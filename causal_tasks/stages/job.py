@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -26,7 +27,7 @@ from causal_tasks.snapshots.gate import validate
 from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.stages.code import POD_ONLY, Code, code_of, installed_version
 from causal_tasks.stages.graph import STAGES, leading_to
-from causal_tasks.store import Lost, Store, document
+from causal_tasks.store import Lost, Store
 from causal_tasks.study import Aspect, Study, load_pack
 from causal_tasks.study.models import MODELS
 from causal_tasks.study.visible import showing, whole
@@ -161,9 +162,9 @@ class Job:
     def settings_of(self, stage: str) -> Any:
         """The values of those that the stage itself declares, as JSON."""
         names = _with_models(whole(self.study), STAGES[stage].settings)
-        return to_jsonable_python(
-            [self.aspects if name == "aspects" else getattr(self.study, name) for name in names]
-        )
+        values = [self.aspects if name == "aspects" else getattr(self.study, name) for name in names]
+        models = [MODELS[getattr(self.study, name)] for name in names if name in ("model", "refit_model")]
+        return to_jsonable_python([values, [model.reads_vectors for model in models]])
 
     def code(self, stage: str, function: str = "compute") -> Code:
         """That of a function in the stage's file, with the parts of the model that the stage calls."""
@@ -179,13 +180,11 @@ class Job:
         ]
 
     def _version(self, library: str) -> str | None:
-        """A machine without torch has to reach the same keys as its pods, so they leave word of theirs."""
+        """Airflow's machine must reach the same keys as its pods, so it takes the versions that they pin."""
         version, key = installed_version(library), self.paths.pin(f"version-{library}")
-        if library not in POD_ONLY:
-            return version
-        if version:
-            self.store.write(key, document({"version": version}))
-        return version or (self.store.read_json(key)["version"] if self.store.exists(key) else None)
+        if library in POD_ONLY and (not version or os.environ.get("WHYSTARS_PODS")):
+            return self.store.read_json(key)["version"] if self.store.exists(key) else None
+        return version
 
     def _visible(self, stage: str) -> list[str]:
         return _with_models(whole(self.study), [name for each in leading_to(stage) for name in each.settings])

@@ -32,7 +32,7 @@ def compute(job: Job) -> Output:
     reviews = reviews.assign(key=content, foreign=foreign, text_key=text_keys(texts.mask(foreign, "")))
     reviews = reviews.sort_values(list(reviews.columns))
     reviews["key"], foreign = numbered(reviews["key"]), reviews.pop("foreign").to_numpy()
-    rules = job.key("rules", [job.code("split").digest])
+    rules = job.key("rules", job.versions(job.code("split")))
     corpus = _cut(job, texts[reviews.index].mask(foreign, ""), reviews["text_key"].to_numpy(), rules)
     reviews["readable"] = np.bincount(corpus.clauses["review"], minlength=len(reviews)) > 0
     if corpus.texts.empty:

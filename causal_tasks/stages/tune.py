@@ -37,19 +37,21 @@ def run(job: Job, request: Request) -> dict[str, list[int]]:
 
 def stored_fold(job: Job, aspect: str, sample: Callable[[], Sample], alpha: float, fold: int) -> Artifact:
     """One fold's checkpoint and predictions. Its key ignores the hardware, so any machine can make it."""
-    study = job.study
+    study, revision_of = job.study, part_of(job.study.model, "revision")
+    revision = revision_of(study) if revision_of else None
 
     def compute() -> Output:
         tune = part_of(study.model, "tune")
         assert tune is not None
         tuned = tune(sample(), study, alpha, fold)
         return Output(
-            {"curves": tuned.curves}, {OUTPUTS: {"outputs": tuned.outputs}, CHECKPOINT: tuned.checkpoint}
+            {"fold": fold, "revision": revision, "curves": tuned.curves},
+            {OUTPUTS: {"outputs": tuned.outputs}, CHECKPOINT: tuned.checkpoint},
         )
 
     code = code_of("causal_tasks.stages.cohort:load_sample", reference(study.model, "tune"))
     inputs = [job.artifact("cohort", aspect).key, study.model, model_settings(study), float(alpha), fold]
-    return job.stored("fold", [*inputs, job.versions(code)], compute)
+    return job.stored("fold", [*inputs, revision, job.versions(code)], compute)
 
 
 def load_fold(stored: Artifact, with_checkpoint: bool = True) -> Fold:

@@ -110,7 +110,7 @@ def test_a_failed_gate_alerts_and_keeps_the_results_until_it_is_accepted(runs):
 def test_an_alert_that_a_failure_held_up_is_sent_once_on_the_next_night(runs):
     (alert,) = runs["late"]["alerts"]
     assert (alert["kind"], alert["aspect"]) == ("verdict", TEMPLATE)
-    assert alert["report"].endswith(f"/whystars/reports/study/{runs['late']['report']['key']}")
+    assert alert["report"].endswith(f"/whystars/reports/study/{runs['accepted']['report']['key']}")
     assert runs["late"]["ran"] == QUIET
     assert runs["accepted"]["alerts"] == runs["told"]["alerts"] == []
 

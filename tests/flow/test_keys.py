@@ -8,6 +8,7 @@ import pytest
 
 from causal_tasks import bundle
 from causal_tasks.home.cache import model_stamp
+from causal_tasks.runners import orders
 from causal_tasks.stages import code
 from causal_tasks.stages import job as jobs
 from causal_tasks.stages.graph import STAGES
@@ -53,6 +54,7 @@ def test_an_edit_discards_only_the_stages_that_can_reach_it(changed_by):
     )
     assert changed_by(train, "error**2", "abs(error)") == {"train"}
     assert changed_by("causal_tasks/checks/verdict.py", "Take this", "Read this") == {"report"}
+    assert changed_by("sql/effect_history.sql", "SELECT", "SELECT ALL") == {"report"}
     assert {"train", "refit"} <= changed_by("causal_tasks/models/data.py", "FOLDS = 5", "FOLDS = 4")
 
 
@@ -94,3 +96,15 @@ def test_a_line_outlives_an_edit_to_its_pack_and_a_new_setting_but_not_a_choice(
     assert line(job.study.model_copy(update={"aspects": load_pack("schools")[1:]})) == job.line
     assert line(Later.model_construct(**dict(job.study))) == job.line
     assert line(job.study.model_copy(update={"seed": 7})) != job.line
+
+
+def test_airflow_takes_the_torch_version_that_its_pods_pinned_and_a_laptop_leaves_it(job, monkeypatch):
+    def version():
+        return replace(job, _made={}).versions(code.Code("", ("torch",)))[1]
+
+    with monkeypatch.context() as pod:
+        pod.setattr(orders, "installed_version", lambda name: "99")
+        orders.Order(stage="encode", study=job.study, snapshot=job.snapshot.id).run(job.store)
+    assert version() == code.installed_version("torch")
+    monkeypatch.setenv("WHYSTARS_PODS", "pods.yaml")
+    assert version() == "99"

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,11 @@ from benchmarks.opinions import TRUTH, with_instrument, with_topical_bias
 from causal_tasks import analyze, estimate_effect
 from causal_tasks.checks.evidence import Evidence
 from causal_tasks.checks.opinions import agreement
+from causal_tasks.effects.estimators import Predictions
 from causal_tasks.fitting import further
+from causal_tasks.models.data import Sample, Scores, prediction_table
+from causal_tasks.opinions.features import Features
+from causal_tasks.opinions.lassos import outcome_adaptive
 from causal_tasks.report.page import render_page
 from causal_tasks.results.effect import Effect
 from causal_tasks.results.opinions import Opinion
@@ -105,3 +110,16 @@ def test_a_run_reports_opinions_and_keeps_an_honest_verdict(by_review, tmp_path)
     assert "Matched pair 1" in page
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
+
+
+def test_the_adaptive_lasso_gives_one_answer_on_any_number_of_threads():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(3000, 12)) + random.normal(size=(3000, 1))
+    treated = (x[:, 0] + random.normal(size=3000) > 0).astype(int)
+    units = pd.DataFrame({"cluster": range(3000), "fold": np.arange(3000) % 5, "treatment": treated})
+    sample = Sample(units.assign(outcome=x.sum(axis=1) + treated), pd.DataFrame(x).add_prefix("x"))
+    fit = Predictions.of(prediction_table(sample, {"second_stage": Scores(*np.zeros((3, 3000)))}))
+    features = Features.of(sample)
+    with ThreadPoolExecutor(4) as pool:
+        found = set(pool.map(lambda _: outcome_adaptive(features, sample, fit)[0].estimate, range(8)))
+    assert max(found) - min(found) < 1e-9
