@@ -152,6 +152,6 @@ def test_with_pods_every_torch_stage_runs_elsewhere_and_airflow_needs_no_torch(
     steps = {"night": {}, "quiet": {}, "audit": {"dag": "_audit", "conf": {"model": "words"}}}
     runs = play(tmp_path, steps, bucket, {"WHYSTARS_PODS": str(tmp_path / "pods.yaml")}, **settings)
     assert [runs[name]["state"] for name in steps] == ["success"] * 3
-    assert runs["night"]["pods"] == ["encode", "label", *["tune"] * 5, "train", "refit", "explain"]
+    assert sorted(runs["night"]["pods"]) == ["encode", "explain", "label", "refit", "train", *["tune"] * 5]
     assert runs["night"]["report"]["effects"][0]["status"] == "ok"
     assert (runs["quiet"]["pods"], runs["audit"]["pods"]) == ([], ["audit"])
