@@ -11,7 +11,7 @@ ASPECTS = (
 )
 
 
-def test_an_audit_recovers_its_plantings_and_dates_the_next_verdict(whystars, by_review):
+def test_an_audit_recovers_its_plantings_and_dates_the_next_verdict(whystars, by_review, monkeypatch):
     by_review.reviews[:1500].to_csv("reviews.csv", index=False)
     Path("study.yaml").write_text(f"sources: [{{file: reviews.csv}}]\nmodel: words\n{ASPECTS}")
     assert whystars("run", "study.yaml", "--json").json["effects"][0]["verdict"]["audited"] is None
@@ -30,6 +30,11 @@ def test_an_audit_recovers_its_plantings_and_dates_the_next_verdict(whystars, by
     assert {"planted_text", "appended_placebo", "seed_stability", "keyword_sensitivity"} <= names
     other = whystars("run", "study.yaml", "--design", "entity", "--json").json["effects"][0]
     assert not (other["verdict"] or {}).get("audited")
+
+    monkeypatch.setattr("causal_tasks.stages.report._audited_code", lambda job: "a later estimator")
+    later = whystars("run", "study.yaml", "--json").json
+    assert later["effects"][0]["verdict"]["audited"] is None
+    assert "Run `whystars audit` again" in later["notes"][-1]
 
 
 def test_entities_can_be_audited_with_the_frozen_model(job_of, by_school, tiny_encoder):
