@@ -4,6 +4,7 @@ import pandas as pd
 
 from causal_tasks.audit.checks import keyword_sensitivity, stability
 from causal_tasks.checks.grading import could_not_run
+from causal_tasks.effects.summary import LEAKED_WORDS
 from causal_tasks.fitting.refits import refitted
 from causal_tasks.labels.labelled import Labelled, label_corpus
 from causal_tasks.labels.mentions import find_mentions
@@ -19,8 +20,8 @@ KEYWORD_PARTS = 3
 
 def variation_checks(data: Labelled, vectors: Vectors | None, index: int, study: Study) -> list[Check]:
     keywords, base = len(data.aspects[index].keywords), refitted(data, vectors, index, study)
-    # The reason is left out: it may quote reviewers' words, and an audit outlives an erasure.
-    unestimated = "The audit could not estimate this aspect, so it had nothing to vary."
+    # An audit outlives an erasure, so it keeps none of the reviewers' words.
+    unestimated = f"The audit had no estimate to vary: {str(base.reason).partition(LEAKED_WORDS)[0]}"
 
     def varied(name: str, subject: str, setting: str, values: list[float]) -> Check:
         if base.reason:

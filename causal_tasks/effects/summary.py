@@ -15,6 +15,8 @@ from causal_tasks.errors import NotEstimable
 from causal_tasks.results.effect import AlphaFit, Counts, Effect, Figures
 from causal_tasks.results.stages import Training
 
+LEAKED_WORDS = " These words give it away: "
+
 
 def assembled(counts: Counts, parts: Callable[[], Iterable[object]], *always: object) -> Effect:
     """The one place where an effect is put together. `parts` raises NotEstimable if there can be none."""
@@ -40,7 +42,7 @@ def figures_of(
         # This is judged by the best propensity there is, since a weak one would hide a lack of overlap.
         overlap.require_overlap(fits["second_stage"])
     except NotEstimable as reason:
-        leaks = f" These words give it away: {', '.join(training.leaking_words)}."
+        leaks = f"{LEAKED_WORDS}{', '.join(training.leaking_words)}."
         raise NotEstimable(f"{reason}{leaks if training.leaking_words else ''}") from None
     found = estimators.aipw(final)
     others = {
