@@ -34,6 +34,10 @@ class Paths:
     def pin(self, name: str) -> str:
         return f"{self.root}pins/{name}.json"
 
+    def version(self, library: str) -> str:
+        """The pin that has the version with which pods last ran."""
+        return self.pin(f"version-{library}")
+
     def audit(self, line: str) -> str:
         return f"{self.root}audits/{line}.json"
 

@@ -39,7 +39,7 @@ class Order(BaseModel, frozen=True):
         from causal_tasks.runners.single import run_stage
 
         for library in POD_ONLY if STAGES[self.stage].torch else ():
-            pin = Paths(self.study.name).pin(f"version-{library}")
+            pin = Paths(self.study.name).version(library)
             store.write(pin, document({"version": installed_version(library)}))
         return run_stage(self.stage, self.study, store, **self.model_dump(exclude={"stage", "study"}))
 

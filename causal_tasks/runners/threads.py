@@ -45,7 +45,7 @@ def bring_up(job: Job, stages: Iterable[Stage]) -> None:
 def is_finished(job: Job, stage: Stage) -> bool:
     looking = replace(job, computes=False)
     with suppress(Unfinished):
-        for aspect in [each.name for each in job.aspects] if stage.by_aspect else [None]:
+        for aspect in job.runs_of(stage):
             looking.artifact(stage.name, aspect)
         return True
     return False

@@ -26,10 +26,10 @@ from causal_tasks.models.interface import reference
 from causal_tasks.snapshots.gate import validate
 from causal_tasks.snapshots.reviews import load_reviews
 from causal_tasks.stages.code import POD_ONLY, Code, code_of, installed_version
-from causal_tasks.stages.graph import STAGES, leading_to
+from causal_tasks.stages.graph import STAGES, Stage, leading_to
 from causal_tasks.store import Lost, Store
 from causal_tasks.study import Aspect, Study, load_pack
-from causal_tasks.study.models import MODELS
+from causal_tasks.study.models import MODELS, Model
 from causal_tasks.study.visible import showing, whole
 
 Made = TypeVar("Made")
@@ -91,6 +91,10 @@ class Job:
             "aspects", lambda: load_pack(pack) if pack else tuple(map(with_keywords, self.study.aspects))
         )
 
+    def runs_of(self, stage: Stage) -> Sequence[str | None]:
+        """The aspect of each run of a stage. One that runs once for the snapshot has None."""
+        return [each.name for each in self.aspects] if stage.by_aspect else [None]
+
     def index_of(self, aspect: str) -> int:
         names = [each.name for each in self.aspects]
         if aspect not in names:
@@ -142,13 +146,7 @@ class Job:
             job.artifact(each.name, name).key
             for each in map(STAGES.__getitem__, own.needs)
             if each.stored
-            for name in (
-                [None]
-                if not each.by_aspect
-                else [aspect]
-                if own.by_aspect
-                else [one.name for one in job.aspects]
-            )
+            for name in ([aspect] if own.by_aspect and each.by_aspect else job.runs_of(each))
         ]
         more = getattr(code_for(stage), "inputs", lambda *_: None)(job, *([aspect] if own.by_aspect else []))
         return [
@@ -163,8 +161,7 @@ class Job:
         """The values of those that the stage itself declares, as JSON."""
         names = _with_models(whole(self.study), STAGES[stage].settings)
         values = [self.aspects if name == "aspects" else getattr(self.study, name) for name in names]
-        models = [MODELS[getattr(self.study, name)] for name in names if name in ("model", "refit_model")]
-        return to_jsonable_python([values, [model.reads_vectors for model in models]])
+        return to_jsonable_python([values, [model.reads_vectors for model in _models(self.study, names)]])
 
     def code(self, stage: str, function: str = "compute") -> Code:
         """That of a function in the stage's file, with the parts of the model that the stage calls."""
@@ -181,7 +178,7 @@ class Job:
 
     def _version(self, library: str) -> str | None:
         """Airflow's machine must reach the same keys as its pods, so it takes the versions that they pin."""
-        version, key = installed_version(library), self.paths.pin(f"version-{library}")
+        version, key = installed_version(library), self.paths.version(library)
         if library in POD_ONLY and (not version or os.environ.get("WHYSTARS_PODS")):
             return self.store.read_json(key)["version"] if self.store.exists(key) else None
         return version
@@ -246,7 +243,10 @@ def code_for(stage: str) -> ModuleType:
     return import_module(f"causal_tasks.stages.{stage}")
 
 
+def _models(study: Study, names: Sequence[str]) -> list[Model]:
+    return [MODELS[getattr(study, name)] for name in names if name in ("model", "refit_model")]
+
+
 def _with_models(study: Study, names: Sequence[str]) -> list[str]:
     """A stage that reads the name of a model also reads that model's own settings."""
-    models = [MODELS[getattr(study, name)] for name in names if name in ("model", "refit_model")]
-    return [*names, *(name for model in models for name in model.settings)]
+    return [*names, *(name for model in _models(study, names) for name in model.settings)]
